@@ -1,0 +1,1 @@
+"""Golden datasets in git: reviewed items, semver releases and exact paired comparisons."""

@@ -1,0 +1,1 @@
+"""Items, settings, snapshots, releases and runs, as values. No I/O."""

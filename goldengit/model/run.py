@@ -1,0 +1,106 @@
+"""A run: the verdicts of one system on one snapshot, and everything that was pinned for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+from goldengit.model.item import Item
+from goldengit.model.snapshot import Snapshot
+
+Verdict = Literal["pass", "fail", "error", "unverified", "invalid"]
+SCORED: frozenset[Verdict] = frozenset({"pass", "fail", "error"})
+"""The verdicts that count in a pass rate. An error counts as a failure."""
+
+Reply = Mapping[str, Any]
+"""What a system answered: `output`, and any of `sources`, `tool_calls`, `refused`, `asked_clarification`
+and `asked_confirmation`. An absent key was not reported, which differs from an empty list or false."""
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """The verdict on one criterion."""
+
+    criterion: str
+    """The item's field, such as `must_not_call`."""
+    verdict: Literal["pass", "fail", "unverified"]
+    reason: str = ""
+    turn: int | None = None
+    """From 1, in a conversation."""
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """One attempt at one item. Git keeps its verdicts; reasons, replies and times are the run's outputs."""
+
+    verdict: Verdict
+    checks: Sequence[Check] = ()
+    reason: str = ""
+    """Why it did not pass."""
+    replies: Sequence[Reply] = ()
+    """One per turn."""
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """One item in one run, with all that a comparison needs to know of the item."""
+
+    id: str
+    fingerprint: str
+    trials: Sequence[Trial]
+    """As many as the run planned. One that has no result is unverified."""
+    slice: str = ""
+    risk: str = "medium"
+    scenario: str = ""
+    source: str = ""
+    family: str = ""
+    """The item that this one paraphrases; empty if it is its own."""
+    held_out: bool = False
+    judge: str = ""
+    """The model and prompt that grade it; empty if none does."""
+
+    @classmethod
+    def of(cls, item: Item, snapshot: Snapshot, trials: Sequence[Trial], judge: str = "") -> Self:
+        family = snapshot.family(item)
+        return cls(
+            item.id,
+            item.fingerprint,
+            trials,
+            item.slice,
+            item.risk,
+            item.fields.get("scenario", ""),
+            item.fields.get("source", ""),
+            "" if family == item.id else family,
+            item.held_out,
+            judge,
+        )
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    dataset: str
+    version: str | None
+    """The last release of the snapshot that was scored."""
+    released: bool
+    """Whether the items were exactly those of that release."""
+    digest: str
+    created: str
+    """UTC, in ISO 8601 with microseconds, so that it orders runs."""
+    commit: str | None
+    dirty: bool
+    results: Mapping[str, Result] = field(repr=False)
+    """Every item that the run set out to score, by id. Held-out ones are here only with `release`."""
+    pins: Mapping[str, str] = field(default_factory=dict)
+    trials: int = 1
+    finished: bool = True
+    """False until every planned trial has been tried."""
+    release: bool = False
+    """Whether the run included the held-out slice."""
+    drafts: bool = False
+    retired: Sequence[str] = field(default=(), repr=False)
+    """The snapshot's retired items: they are absent on purpose."""
+    left_out: int = 0
+    """How many active items a filter or a shard kept out of the run."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """What `--resume` needs to go on in the same way. Never a secret."""
