@@ -1,0 +1,109 @@
+"""Reading from git. These calls skip GitPython, whose import would take most of a hook's time."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from goldengit.model.errors import BadInput
+
+# Paths are names, never patterns, and a read must not take the index lock from under another process.
+GLOBAL_OPTIONS = ("--literal-pathspecs", "--no-optional-locks")
+
+
+class GitFailed(BadInput):
+    def __init__(self, command: str, said: str) -> None:
+        super().__init__(f"git {command} failed: {said.strip()}")
+
+
+def _call(folder: Path, args: tuple[str, ...]) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["git", *GLOBAL_OPTIONS, *args], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
+        )
+    except FileNotFoundError:
+        if not folder.is_dir():
+            raise BadInput(f"there is no folder {folder}") from None
+        raise BadInput("git is not on the PATH", "install git") from None
+
+
+def _text(output: bytes) -> str:
+    return output.decode(errors="surrogateescape")
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    git_dir: Path
+    """This work tree's own."""
+
+    @classmethod
+    def around(cls, folder: str | os.PathLike[str] = ".") -> "Repository":
+        done = _call(Path(folder), ("rev-parse", "--show-toplevel", "--absolute-git-dir"))
+        if done.returncode and b"dubious ownership" in done.stderr:
+            raise GitFailed("rev-parse", _text(done.stderr))
+        if done.returncode:
+            raise BadInput(f"{Path(folder).absolute()} is not in a git repository", "run `git init` first")
+        root, git_dir = os.fsdecode(done.stdout).splitlines()
+        return cls(Path(root), Path(git_dir))
+
+    def git(self, *args: str) -> str:
+        """A command's output. A failure is an error, never an empty answer."""
+        done = _call(self.root, args)
+        if done.returncode:
+            raise GitFailed(args[0], _text(done.stderr))
+        return _text(done.stdout).removesuffix("\n")
+
+    def ask(self, *args: str) -> str | None:
+        """The same for a command whose exit code 1 means "no"."""
+        done = _call(self.root, args)
+        if done.returncode > 1:
+            raise GitFailed(args[0], _text(done.stderr))
+        return None if done.returncode else _text(done.stdout).removesuffix("\n")
+
+    def records(self, *args: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return self.git(*args).split("\0")[:-1]
+
+    def commit(self, ref: str = "HEAD") -> str | None:
+        """The commit that a name stands for; None if there is none, as before the first commit."""
+        return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+
+    def branch(self) -> str | None:
+        """None when HEAD is detached."""
+        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    def config(self, key: str) -> str | None:
+        return self.ask("config", "--get", key)
+
+    def is_shallow(self) -> bool:
+        return self.git("rev-parse", "--is-shallow-repository") == "true"
+
+    def is_dirty(self) -> bool:
+        """Whether a tracked file differs from HEAD."""
+        return bool(self.git("status", "--porcelain", "--untracked-files=no"))
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", commit, of) is not None
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.ask("merge-base", one, other)
+
+    def remote_of(self, branch: str) -> str | None:
+        """The remote that a branch is pushed to, if there is one."""
+        remotes = self.git("remote").splitlines()
+        candidates = (self.config(f"branch.{branch}.remote"), "origin", *remotes[:1])
+        return next((name for name in candidates if name in remotes), None)
+
+    def tips(self, branch: str) -> tuple[str | None, str | None]:
+        """The commit of a branch here, and on its remote as last fetched."""
+        remote = self.remote_of(branch)
+        return self.commit(f"refs/heads/{branch}"), remote and self.commit(f"refs/remotes/{remote}/{branch}")
+
+    def person(self, by: str | None = None) -> str:
+        """Who acts: the name that was given, else git's user name."""
+        name = by if by is not None else os.environ.get("GIT_AUTHOR_NAME") or self.config("user.name")
+        if not name or not name.strip():
+            raise BadInput("git does not know who you are", "pass `--by NAME`, or set `git config user.name`")
+        return name.strip()
