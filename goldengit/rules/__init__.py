@@ -1,0 +1,1 @@
+"""The rules: functions from snapshots to findings, one file per family. No I/O."""

@@ -1,0 +1,25 @@
+"""The one check that the hook, CI and `bump` share."""
+
+from collections.abc import Callable, Iterable
+
+from goldengit.model.finding import Finding
+from goldengit.rules import attachments, held_out, items, releases, review
+from goldengit.rules.proposal import Proposal
+
+Family = Callable[[Proposal], Iterable[Finding]]
+
+ON_SAVE: tuple[Family, ...] = (items.check, review.check, releases.check, held_out.check)
+"""The rules that a command holds its own edits to."""
+
+FAMILIES: tuple[Family, ...] = (*ON_SAVE, attachments.check)
+
+
+def check(proposal: Proposal, families: Iterable[Family] = FAMILIES) -> list[Finding]:
+    """Errors first, then by place; one finding for each rule, item and file."""
+    found: dict[tuple[str, str | None, str], Finding] = {}
+    for findings in (proposal.new.problems, *(family(proposal) for family in families)):
+        for finding in findings:
+            key = finding.rule, finding.item, finding.path
+            if key not in found or (found[key].level, finding.level) == ("warning", "error"):
+                found[key] = finding
+    return sorted(found.values(), key=lambda finding: (finding.level, finding.path, finding.line))

@@ -1,0 +1,57 @@
+"""The held-out slice stays apart from the open items. `leaks` keeps both out of prompts and training data."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+
+from goldengit.model.finding import Finding
+from goldengit.model.item import Item
+from goldengit.model.snapshot import Snapshot
+from goldengit.rules.proposal import Proposal
+
+
+def check(proposal: Proposal) -> Iterator[Finding]:
+    new = proposal.new
+    for item in new.items.values():
+        if item.held_out and (entry := new.released.entries.get(item.id)) and entry.side == "open":
+            message = f"{item.id} was released in the open, so it can never be held out"
+            yield item.finding("held_out", "held_out", message, "write a new item for the held-out slice")
+        parent = new.items.get(item.fields.get("derived_from", ""))
+        if parent and parent.held_out != item.held_out and item.status != "retired":
+            message = f"a paraphrase sits on its parent's side, and {parent.id} is {_side(parent)}"
+            fix = f"set `held_out: {str(parent.held_out).lower()}`, or retire it"
+            yield item.finding("held_out", "derived_from", message, fix)
+    yield from _shared_inputs(new)
+
+
+def _side(item: Item) -> str:
+    return "held out" if item.held_out else "open"
+
+
+def _shared_inputs(snapshot: Snapshot) -> Iterator[Finding]:
+    groups: defaultdict[tuple[str, ...], list[Item]] = defaultdict(list)
+    released = snapshot.released.entries
+    for item in snapshot.items.values():
+        # What was released in the open has been seen, so a retired copy still spoils a held-out one.
+        if item.status != "retired" or (item.id in released and not item.held_out):
+            groups[_question(item)].append(item)
+    for group in (group for group in groups.values() if len(group) > 1):
+        group.sort(key=lambda item: item.id not in released)
+        first_of_side = {item.held_out: item for item in reversed(group)}
+        first_as: dict[object, Item] = {}
+        for item in (item for item in group if item.status != "retired"):
+            at, fix = "turns" if "turns" in item.fields else "input", "reword, remove or retire one of them"
+            other_side = first_of_side.get(not item.held_out)
+            if other_side and (item.held_out or other_side.id in released):
+                message = f"{other_side.id} has the same input, and is {_side(other_side)}"
+                yield item.finding("duplicate", at, message, fix)
+            elif (twin := first_as.setdefault((item.held_out, item.fields.get("profile")), item)) is not item:
+                yield item.finding("duplicate", at, f"{twin.id} has the same input", fix, "warning")
+
+
+def _question(item: Item) -> tuple[str, ...]:
+    """What an item asks, whatever its case and spacing, with attachments by content."""
+    text = item.files.get(item.text, item.text) if item.files else item.text
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    return " ".join(text.casefold().split()), *sorted(item.files.values())

@@ -1,0 +1,102 @@
+"""What the schema cannot say about an item: its id, dates, patterns and links to other items."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from goldengit.model.assignments import PATTERN_FIELDS
+from goldengit.model.fields import steps
+from goldengit.model.finding import Finding
+from goldengit.model.item import Item
+from goldengit.model.pointer import stays_inside
+from goldengit.model.snapshot import Snapshot
+from goldengit.rules.proposal import Proposal
+
+
+def check(proposal: Proposal) -> Iterator[Finding]:
+    yield from _ids_alike(proposal.new)
+    # Someone east of here may already be in tomorrow.
+    latest = proposal.today + timedelta(days=1)
+    for item in proposal.changed_items:
+        yield from _dates(item, latest)
+        yield from _criteria(item)
+        for path in item.attachments:
+            if not stays_inside(path):
+                at = "input" if item.fields.get("input") == path else "attachments"
+                yield item.finding("attachment", at, f"{path} leaves files/", "use a plain path under files/")
+    for item in proposal.new.items.values():
+        if "derived_from" in item.fields or "retired" in item.fields:
+            yield from _links(item, proposal.new)
+
+
+def _ids_alike(snapshot: Snapshot) -> Iterator[Finding]:
+    seen: dict[str, str] = {}
+    for id, item in snapshot.items.items():
+        if (other := seen.setdefault(id.lower(), id)) != id:
+            newer = snapshot.items[other] if id in snapshot.released.entries else item
+            yield newer.finding(
+                "id",
+                "id",
+                f"{id} and {other} differ only in case, so they are one file on macOS and Windows",
+                f"run `goldengit edit {newer.id} --rename NEW`",
+            )
+
+
+def _dates(item: Item, latest: date) -> Iterator[Finding]:
+    fields = item.fields
+    dates = [(name, fields[name]) for name in ("created", "reviewed") if name in fields]
+    dates += [("reviews", review["date"]) for review in fields.get("reviews", ())]
+    if "date" in fields.get("retired", ()):
+        dates.append(("retired", fields["retired"]["date"]))
+    for name, day in dates:
+        if day > latest.isoformat():
+            yield item.finding("date", name, f"the {name} date {day} is in the future", "correct the date")
+        elif day < fields.get("created", ""):
+            message = f"the {name} date {day} is before the item was created, on {fields['created']}"
+            yield item.finding("date", name, message, "correct one of the two")
+        elif name == "retired" and day < fields.get("reviewed", ""):
+            message = f"it was retired on {day}, before it was reviewed on {fields['reviewed']}"
+            yield item.finding("date", name, message, "correct one of the two")
+
+
+def _criteria(item: Item) -> Iterator[Finding]:
+    for step in steps(item.fields):
+        for name in PATTERN_FIELDS:
+            for pattern in step.get(name, ()):
+                if fault := _pattern_fault(pattern):
+                    message = f"`{pattern}` is not a regular expression: {fault}"
+                    yield item.finding("schema", name if name in item.fields else "turns", message)
+        if "output_schema" in step and (fault := _schema_fault(step["output_schema"])):
+            at = "output_schema" if step is item.fields else "turns"
+            yield item.finding("schema", at, f"output_schema is not a JSON Schema: {fault}")
+
+
+def _pattern_fault(pattern: str) -> str:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        return str(error)
+    return ""
+
+
+def _schema_fault(schema: dict[str, object]) -> str:
+    import jsonschema_rs
+
+    try:
+        # An unknown `$schema` would be fetched from the network.
+        body = {key: value for key, value in schema.items() if key != "$schema"}
+        if not jsonschema_rs.meta.is_valid(body | {"$schema": "http://json-schema.org/draft-07/schema#"}):
+            jsonschema_rs.meta.validate(body)
+    except ValueError as error:
+        return str(error).partition("\n")[0]
+    return ""
+
+
+def _links(item: Item, snapshot: Snapshot) -> Iterator[Finding]:
+    for at, id in item.links.items():
+        if id == item.id:
+            yield item.finding("link", at, f"{id} names itself", "name another item")
+        elif id not in snapshot.items:
+            yield item.finding("link", at, f"there is no item {id}", "correct the id", "warning")

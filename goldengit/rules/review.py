@@ -1,0 +1,63 @@
+"""An active item has criteria, and the approval of a second person for exactly that content."""
+
+from collections.abc import Iterator
+
+from goldengit.model import review
+from goldengit.model.fields import CHECKED, FIELDS, SENT
+from goldengit.model.finding import Finding
+from goldengit.model.item import Item
+from goldengit.model.words import count, some
+from goldengit.rules.proposal import Proposal
+
+
+def check(proposal: Proposal) -> Iterator[Finding]:
+    for item in proposal.changed_items:
+        if item.status == "active" and (finding := _signature(item) or _approval(item, proposal)):
+            yield finding
+
+
+def _fix(item: Item) -> str:
+    return f"have someone else run `goldengit review {item.id}`, or set `status: draft`"
+
+
+def _signature(item: Item) -> Finding | None:
+    fields = item.fields
+    if not item.criteria:
+        fix = "add one, such as `must_include` or `reference`, or set `status: draft`"
+        return item.finding("review", "status", "an active item needs a criterion", fix)
+    if "reviewer" not in fields or "reviewed" not in fields:
+        message = "an active item needs a `reviewer` and a `reviewed` date"
+        return item.finding("review", "status", message, _fix(item))
+    if review.person(fields["reviewer"]) == review.person(item.author):
+        message = f"{item.author} is the author, so cannot be the reviewer too"
+        return item.finding("review", "reviewer", message, _fix(item))
+    return None
+
+
+def _approval(item: Item, proposal: Proposal) -> Finding | None:
+    new = proposal.new
+    if review.is_stale(item, new, proposal.base):
+        changed = _changed_fields(item, proposal)
+        what = some(changed) or "what is sent or checked"
+        message = f"{what} changed after {item.fields['reviewer']} approved it"
+        return item.finding("stale_approval", changed[0] if changed else "reviewed", message, _fix(item))
+    if review.objection(item):
+        fix = f"rewrite it, or have a third person run `goldengit review {item.id} --adjudicate`"
+        return item.finding("review", "status", "a reviewer rejected this content", fix)
+    if review.is_approved(item, new):
+        return None
+    approvers, needed = review.approvers(item), review.approvals_needed(item, new.settings)
+    if strangers := [name for name in approvers if not review.on_roster(name, new.settings)]:
+        message = f"{some(strangers)} is not in `policy.roster` in dataset.yaml"
+        return item.finding("roster", "reviewer", message, _fix(item))
+    message = f"it needs the approval of {count(needed, 'person', 'people')}, and has {len(approvers)}"
+    return item.finding("review", "reviewer", message, _fix(item))
+
+
+def _changed_fields(item: Item, proposal: Proposal) -> list[str]:
+    before = proposal.base.items.get(item.id) if proposal.base else None
+    if before is None:
+        return []
+    names = [name for name in FIELDS if name in SENT | CHECKED]
+    changed = [name for name in names if before.fields.get(name, []) != item.fields.get(name, [])]
+    return changed or (["attachments"] if before.files != item.files else [])
