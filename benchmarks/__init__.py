@@ -1,0 +1,1 @@
+"""goldengit beside its peers. `python3 dev.py bench` runs them all."""

@@ -1,0 +1,3 @@
+from goldengit.cli.main import main
+
+main()

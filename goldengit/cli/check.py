@@ -1,0 +1,42 @@
+"""`check`."""
+
+import click
+
+from goldengit.cli import options
+from goldengit.cli.output import say, say_json
+from goldengit.curate.check import check_staged, check_work_tree
+from goldengit.model.finding import errors
+from goldengit.report import findings as report
+from goldengit.store import transaction
+from goldengit.store.git import Repository
+
+
+@click.command()
+@click.option("--staged", is_flag=True, help="Check what would be committed, as the hook does.")
+@click.option("--since", metavar="REF", help="Check the commits that REF lacks, as for a pull request.")
+@options.dataset
+@options.as_json
+def check(staged: bool, since: str | None, dataset: str | None, as_json: bool) -> None:
+    """Apply the review, release and held-out rules to every dataset. An error exits with 1.
+
+    \b
+      goldengit check --since origin/main
+    """
+    if staged and since:
+        raise click.UsageError("Give --staged or --since, not both.")
+    repo, dataset = Repository.around(), options.chosen(dataset)
+    if staged:
+        findings = check_staged(repo, dataset)
+    elif since is not None:
+        from goldengit.curate.pull_request import check_since
+
+        findings = check_since(repo, since, dataset)
+    else:
+        transaction.recover(repo)
+        findings = check_work_tree(repo, dataset)
+    if as_json:
+        say_json(report.as_json(findings))
+    else:
+        say([*report.lines(findings), report.totals(findings)])
+    if errors(findings):
+        raise click.exceptions.Exit(1)

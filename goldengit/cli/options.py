@@ -1,0 +1,74 @@
+"""Options and arguments that several commands share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from goldengit.model.errors import GoldengitError
+from goldengit.store.workspace import Workspace
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def chosen(dataset: str | None) -> str | None:
+    """`-d` may stand before or after the command's name."""
+    name: str | None = dataset or click.get_current_context().find_root().params.get("dataset")
+    return name
+
+
+def workspace(dataset: str | None, *hints: str | None) -> Workspace:
+    """The dataset that `-d`, the current folder, or the ids and tags in `hints` pick."""
+    return Workspace.find(chosen(dataset), hints=[hint for hint in hints if hint])
+
+
+def _completer(folder: str) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    def complete(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+        try:
+            found = Workspace.find(context.params.get("dataset") or context.find_root().params.get("dataset"))
+        except GoldengitError:
+            return []
+        prefix = "v" if folder == "releases" and typed.startswith("v") else ""
+        names = (prefix + path.stem for path in (found.path / folder).glob("*.yaml"))
+        return sorted(name for name in names if name.startswith(typed))
+
+    return complete
+
+
+complete_id = _completer("items")
+complete_version = _completer("releases")
+
+dataset = click.option("-d", "--dataset", metavar="NAME", help="The dataset, where a repository has several.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+by = click.option("--by", metavar="NAME", help="Who acts. Default: git's user name.")
+at = click.option("--at", metavar="VERSION", shell_complete=complete_version, help="Read a released version.")
+assignments = click.option(
+    "--set", "pairs", metavar="FIELD=VALUE", multiple=True, help="Set a field; an empty value removes it."
+)
+
+
+def filters(*fields: str) -> Callable[[Command], Command]:
+    """A repeatable option for each field. The command takes them as `**filters`, for `select`."""
+
+    def decorate(command: Command) -> Command:
+        for field in reversed(fields):
+            flag = "--tag" if field == "tags" else f"--{field}"
+            option = click.option(
+                flag,
+                field,
+                multiple=True,
+                type=_choices(field),
+                shell_complete=complete_id if field == "id" else None,
+                help=f"Only items with this {flag[2:]}; may be repeated.",
+            )
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _choices(field: str) -> click.Choice[str] | None:
+    from goldengit.model.fields import FIELDS
+
+    values: Sequence[str] = FIELDS[field].get("enum", ())
+    return click.Choice(values, case_sensitive=False) if values else None

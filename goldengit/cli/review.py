@@ -1,0 +1,116 @@
+"""`review`."""
+
+from collections.abc import Mapping, Sequence
+
+import click
+
+from goldengit.cli import options
+from goldengit.cli.output import note, on_terminal, say, say_json
+from goldengit.curate import review as reviewing
+from goldengit.curate.browse import described
+from goldengit.curate.review import Ruling
+from goldengit.model.errors import Refused
+from goldengit.model.item import Item
+from goldengit.model.review import current_reviews
+from goldengit.model.words import count
+from goldengit.report.dataset import for_review, listing
+from goldengit.store.workspace import Workspace
+
+
+@click.command()
+@click.argument("ids", nargs=-1, shell_complete=options.complete_id)
+@click.option("--all", "every", is_flag=True, help="Every item that waits for you.")
+@click.option("--approve", is_flag=True, help="Approve without asking.")
+@click.option("--reject", is_flag=True, help="Reject without asking.")
+@click.option("--note", "remark", help="Why, for the item's log.")
+@click.option("--adjudicate", is_flag=True, help="Settle disputed items, as a third person.")
+@options.by
+@options.dataset
+@options.as_json
+def review(
+    ids: Sequence[str],
+    every: bool,
+    approve: bool,
+    reject: bool,
+    remark: str | None,
+    adjudicate: bool,
+    by: str | None,
+    dataset: str | None,
+    as_json: bool,
+) -> None:
+    """Approve or reject drafts, and items whose approval is stale.
+
+    On a terminal each verdict is one key, and earlier verdicts stay hidden until yours is given.
+
+    \b
+      goldengit review
+      goldengit review ans-0142 --reject --note "The window is 60 days now"
+    """
+    if approve and reject:
+        raise click.UsageError("Give --approve or --reject, not both.")
+    if (approve or reject) and bool(ids) == every:
+        raise click.UsageError("Name the items, or give --all.")
+    workspace = options.workspace(dataset, *ids)
+    person, snapshot = workspace.repo.person(by), workspace.snapshot()
+    barred: Mapping[str, Refused] = {}
+    if ids:
+        items = [snapshot.item(id) for id in dict.fromkeys(ids)]
+        if why := next(
+            filter(None, (reviewing.obstacle(snapshot, i, person, adjudicate) for i in items)), None
+        ):
+            raise why
+    else:
+        items, barred = reviewing.queue(workspace, snapshot, person, adjudicate)
+    if barred:
+        first = next(iter(barred.values()))
+        passed_over = Refused(
+            f"{count(len(barred), 'item')} cannot take your verdict; {first.message}", first.fix
+        )
+        if not items and (approve or reject):
+            raise passed_over
+        note(str(passed_over))
+    if approve or reject:
+        rulings = [Ruling(item.id, person, approve, remark, adjudicate, item.fingerprint) for item in items]
+        _report(reviewing.review(workspace, rulings), as_json)
+    elif on_terminal():
+        _report(_ask_each(workspace, items, person, adjudicate), as_json)
+    else:
+        _list_waiting(items, as_json)
+
+
+def _report(items: Sequence[Item], as_json: bool) -> None:
+    if as_json:
+        say_json([{"id": item.id, "status": item.status} for item in items])
+        return
+    statuses = [item.status for item in items]
+    totals = ", ".join(f"{statuses.count(status):,} {status}" for status in dict.fromkeys(statuses))
+    say(f"Reviewed {count(len(items), 'item')}: {totals}" if items else "Nothing was reviewed")
+
+
+def _list_waiting(items: Sequence[Item], as_json: bool) -> None:
+    if as_json:
+        blind = ({k: v for k, v in described(item, reveal=False).items() if k != "reviews"} for item in items)
+        say_json(list(blind))
+    else:
+        say(listing(items, reveal=False))
+    note(f"{count(len(items), 'item')} to review; without a terminal, give --approve or --reject")
+
+
+def _ask_each(workspace: Workspace, items: Sequence[Item], person: str, adjudicate: bool) -> list[Item]:
+    """Each verdict is saved as it is given, so that quitting loses nothing."""
+    reviewed = []
+    for number, item in enumerate(items, 1):
+        note([f"\n--- {number} of {len(items)} ---", for_review(item), "[a]pprove  [r]eject  [s]kip  [q]uit"])
+        while (key := click.getchar().lower()[:1]) not in ("a", "r", "s", "q", ""):
+            pass
+        if key in ("q", ""):
+            break
+        if key == "s":
+            continue
+        remark = click.prompt("Why", default="", show_default=False, err=True) if key == "r" else None
+        reviewed += reviewing.review(
+            workspace, [Ruling(item.id, person, key == "a", remark, adjudicate, item.fingerprint)]
+        )
+        note(f"{item.id} is {reviewed[-1].status}")
+        note(f"  earlier, {r['by']}: {r['verdict']}  {r.get('note', '')}" for r in current_reviews(item))
+    return reviewed

@@ -1,0 +1,1 @@
+"""What a team does to its dataset: add, review, retire, release, audit."""

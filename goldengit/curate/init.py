@@ -1,0 +1,109 @@
+"""Starting a dataset."""
+
+import re
+
+from goldengit.model.errors import BadInput, Refused
+from goldengit.model.fields import ITEM_SCHEMA
+from goldengit.model.schema import FORMAT
+from goldengit.model.settings import SETTINGS_SCHEMA
+from goldengit.store import hooks, transaction, yaml_writer
+from goldengit.store.git import Repository
+from goldengit.store.objects import DVC_FILES
+from goldengit.store.workspace import Workspace
+
+SETTINGS = """\
+# Settings of this dataset. All but `format` are optional; `goldengit schema dataset` describes each.
+format: {format}
+{release_branch}
+# decision: May this change to the assistant ship?
+# owner: your team
+
+# policy:
+#   reviewers: 2                  # how many people approve each item
+
+# held_out:
+#   ignore: [docs/faq.md]         # files that are not scanned for leaks
+#   remote: vault                 # the DVC remote for held-out results
+
+# target: app:answer              # the system under test
+# pins:                           # recorded with every run: text, or a glob of files to hash
+#   model: my-model-1
+#   prompt: prompts/*.md
+
+# gate:
+#   confirm: 2                    # rerun a high-risk flip before it blocks
+"""
+
+GITIGNORE = """\
+# DVC holds attachments and run outputs; git holds their pointers.
+!/items/
+!/items/*.yaml
+!/files/
+/files/**
+!/files/**/
+!/files/**/*.dvc
+!/releases/
+!/releases/*.yaml
+!/runs/
+/runs/*
+!/runs/*.json
+!/runs/*.yaml
+!/runs/*.dvc
+*.goldengit-tmp
+"""
+
+_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_-]|\.(?!\.|lock$|$)){0,63}").fullmatch
+
+
+def init(repo: Repository, name: str) -> Workspace:
+    """Write a dataset's first files, set DVC up if it is not, and install the hooks. Nothing is committed."""
+    if not _NAME(name):
+        raise BadInput(
+            f"`{name}` cannot name a folder and a tag", "use letters, digits, dashes and underscores"
+        )
+    workspace = Workspace(repo, name)
+    with transaction.locked(repo):
+        for settings in workspace.path.parent.glob("*/dataset.yaml"):
+            if settings.parent.name.lower() == name.lower():
+                raise Refused(
+                    f"the dataset {settings.parent.name} exists", "in a clone, run `goldengit hooks install`"
+                )
+        _require_not_ignored(workspace)
+        branch = yaml_writer.dump({"release_branch": _default_branch(repo)})
+        files = {
+            f"{workspace.folder}/dataset.yaml": SETTINGS.format(
+                format=FORMAT, release_branch=branch
+            ).encode(),
+            f"{workspace.folder}/README.md": f"# {name}\n".encode(),
+            f"{workspace.folder}/CHANGELOG.md": b"# Changelog\n",
+            **DVC_FILES,
+        }
+        writes = {path: content for path, content in files.items() if not (repo.root / path).exists()}
+        ignore = workspace.path / ".gitignore"
+        earlier = ignore.read_bytes().rstrip() + b"\n" if ignore.exists() else b""
+        hooks.install(repo)
+        workspace.write({**writes, f"{workspace.folder}/.gitignore": earlier + GITIGNORE.encode()})
+    return workspace
+
+
+def schema_text(kind: str) -> str:
+    """The JSON Schema of an item or of dataset.yaml, for an editor."""
+    return {"item": ITEM_SCHEMA, "dataset": SETTINGS_SCHEMA}[kind].text.decode()
+
+
+def _require_not_ignored(workspace: Workspace) -> None:
+    # check-ignore is the one command that refuses literal pathspecs.
+    path = f"{workspace.folder}/dataset.yaml"
+    if workspace.repo.ask("--no-literal-pathspecs", "check-ignore", "--quiet", path) is not None:
+        raise Refused(f"git ignores {path}", f"`git check-ignore -v {path}` shows the line to narrow")
+
+
+def _default_branch(repo: Repository) -> str:
+    current = repo.branch()
+    remote = repo.remote_of(current or "HEAD")
+    if remote and (head := repo.ask("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD")):
+        return head.removeprefix(f"refs/remotes/{remote}/")
+    usual = [repo.config("init.defaultBranch") or "main", "main", "master"]
+    if current in usual:
+        return current
+    return next((name for name in usual if any(repo.tips(name))), current or "main")

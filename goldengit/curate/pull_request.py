@@ -1,0 +1,71 @@
+"""`check --since`: every rule on what a merge would bring, and what else its reviewers should see."""
+
+from collections.abc import Iterator
+
+from goldengit.curate.check import proposal, snapshots
+from goldengit.curate.tags import tag_findings
+from goldengit.model.errors import BadInput
+from goldengit.model.finding import Finding
+from goldengit.model.snapshot import Snapshot
+from goldengit.rules import safeguards
+from goldengit.rules.check import FAMILIES, check
+from goldengit.store import history
+from goldengit.store.git import GitFailed, Repository
+from goldengit.store.loading import load
+from goldengit.store.trees import GitTree
+
+_REDO = "merge the release branch into this one, then run `goldengit bump --redo`"
+
+
+def check_since(repo: Repository, ref: str, dataset: str | None = None) -> list[Finding]:
+    """Check the commits that HEAD has and `ref` lacks. Edits that are not committed play no part."""
+    target, head = repo.commit(ref), repo.commit()
+    if not target or not head:
+        branch = ref.removeprefix("origin/")
+        fix = f"in a shallow clone, run `git fetch --depth=1 origin {branch}:refs/remotes/origin/{branch}`"
+        raise BadInput(f"this clone has no commit {ref if head else 'yet'}", fix)
+    findings: list[Finding] = []
+    for base, new in snapshots(*_merge(repo, target, head), dataset):
+        findings += check(proposal(repo, base, new), (*FAMILIES, safeguards.check))
+        findings += _new_records(repo, new, load(GitTree(repo, target), new.name, items=False), base)
+        findings += tag_findings(repo, new)
+    return findings
+
+
+def _merge(repo: Repository, target: str, head: str) -> tuple[GitTree, GitTree]:
+    """The trees before and after HEAD is merged into `target`."""
+    fork = repo.merge_base(target, head)
+    if fork in (None, target):  # A shallow clone knows no fork; CI checks out the merge itself.
+        return GitTree(repo, target), GitTree(repo, head)
+    try:
+        merged = repo.ask("merge-tree", "--write-tree", "--no-messages", target, head)
+    except GitFailed:  # Before git 2.38.
+        merged = None
+    return (
+        (GitTree(repo, target), GitTree(repo, merged))
+        if merged
+        else (GitTree(repo, fork), GitTree(repo, head))
+    )
+
+
+def _new_records(
+    repo: Repository, new: Snapshot, target: Snapshot, base: Snapshot | None
+) -> Iterator[Finding]:
+    tags = history.tags(repo, new.name)
+    void = {version for release in new.releases.values() for version in release.void}
+    for version, release in new.releases.items():
+        path = new.record_path(version)
+        if target.releases.get(version) == release or version in void or (base and version in base.releases):
+            continue
+        theirs = [
+            v for v in target.releases.keys() - void if release.previous is None or v > release.previous
+        ]
+        if theirs:
+            yield Finding("record", path, f"{max(theirs)} was released first, on the other side", _REDO)
+            continue
+        if history.describes(release, new):
+            continue
+        # A release made on the release branch itself is tagged, and may be followed by more changes.
+        tagged = tags.get(version)
+        if not (tagged and history.holding(repo, new, tagged, release)):
+            yield Finding("record", path, f"the dataset being merged is not what {version} recorded", _REDO)

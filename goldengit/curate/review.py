@@ -1,0 +1,107 @@
+"""Giving verdicts on items."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from goldengit.curate import revise
+from goldengit.model import review as standing
+from goldengit.model.errors import Refused
+from goldengit.model.item import Item
+from goldengit.model.review import person
+from goldengit.model.snapshot import Snapshot
+from goldengit.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """One person's verdict on one item."""
+
+    id: str
+    by: str
+    approve: bool
+    note: str | None = None
+    adjudicate: bool = False
+    saw: str | None = None
+    """The fingerprint of what they were shown; None means the item as it is now."""
+
+
+def awaiting(snapshot: Snapshot, base: Snapshot | None) -> list[Item]:
+    """The drafts, and the active items whose approval is stale or missing."""
+    return [
+        item
+        for item in snapshot.items.values()
+        if item.status == "draft"
+        or (
+            item.status == "active"
+            and (standing.is_stale(item, snapshot, base) or not standing.approvers(item))
+        )
+    ]
+
+
+def queue(
+    workspace: Workspace, snapshot: Snapshot, by: str, adjudicate: bool = False
+) -> tuple[list[Item], Mapping[str, Refused]]:
+    """The items that wait for `by`, and why each of the other waiting items is not for them."""
+    if adjudicate:
+        waiting = [item for item in snapshot.items.values() if item.status == "disputed"]
+    else:
+        waiting = awaiting(snapshot, workspace.committed(snapshot))
+    barred = {item.id: why for item in waiting if (why := obstacle(snapshot, item, by, adjudicate))}
+    return [item for item in waiting if item.id not in barred], barred
+
+
+def obstacle(snapshot: Snapshot, item: Item, by: str, adjudicate: bool = False) -> Refused | None:
+    """Why this person cannot give a verdict on this item."""
+    objection = standing.objection(item) or ("open" if item.status == "disputed" else None)
+    spoke = person(by) in (person(review["by"]) for review in standing.current_reviews(item))
+    edit, other = f"`goldengit edit {item.id}`", "have someone else review it, with `--by NAME`"
+    obstacles = [
+        (item.status == "retired", "is retired", ""),
+        (person(by) == person(item.author), f"was written by {item.author}, who cannot review it", other),
+        (standing.is_model(by), "needs a person's review, not a model's", other),
+        (not standing.on_roster(by, snapshot.settings), f"needs someone in `policy.roster`, not {by}", other),
+        (not item.criteria, "has no criterion", f"add one with {edit}"),
+        (len(item.files) < len(item.attachments), "lacks an attachment", "run `goldengit attach`"),
+        (objection == "upheld", "was rejected by an adjudicator", f"rewrite it with {edit}, or retire it"),
+        (
+            objection == "open" and not adjudicate,
+            "is disputed",
+            f"rewrite it with {edit}, or have a third person review it with `--adjudicate`",
+        ),
+        (adjudicate and not objection, "is not disputed", "review it without `--adjudicate`"),
+        (spoke and item.status != "active", f"already has the verdict of {by}", other),
+    ]
+    return next((Refused(f"{item.id} {what}", fix) for holds, what, fix in obstacles if holds), None)
+
+
+def review(workspace: Workspace, rulings: Sequence[Ruling]) -> list[Item]:
+    """Log the verdicts: all of them, or none if one is refused."""
+    with workspace.changing() as snapshot:
+        items: dict[str, Item] = {}
+        for ruling in rulings:
+            items[ruling.id] = ruled(snapshot, items.get(ruling.id) or snapshot.item(ruling.id), ruling)
+        revise.save(workspace, snapshot, list(items.values()))
+    return list(items.values())
+
+
+def ruled(snapshot: Snapshot, item: Item, ruling: Ruling) -> Item:
+    """The item with one more verdict, or `Refused`."""
+    if ruling.saw not in (None, item.fingerprint):
+        raise Refused(f"{item.id} changed after {ruling.by} saw it", "review it again")
+    if why := obstacle(snapshot, item, ruling.by, ruling.adjudicate):
+        raise why
+    entry = {
+        "by": ruling.by,
+        "date": revise.today(),
+        "verdict": "approve" if ruling.approve else "reject",
+        "fingerprint": item.fingerprint,
+        **({"adjudication": True} if ruling.adjudicate else {}),
+        **({"note": ruling.note} if ruling.note and ruling.note.strip() else {}),
+    }
+    log = [*item.fields.get("reviews", ()), entry]
+    if not ruling.approve:
+        return revise.amended(item, reviews=log, status="draft" if ruling.adjudicate else "disputed")
+    logged = Item({**item.fields, "reviews": log}, files=item.files)
+    if not standing.is_approved(logged, snapshot):
+        return revise.amended(item, reviews=log, status="draft")
+    return revise.amended(item, reviews=log, status="active", reviewer=ruling.by, reviewed=entry["date"])

@@ -1,0 +1,133 @@
+"""Tagging releases once they are on the release branch, and noticing tags that are missing or have moved."""
+
+from collections.abc import Iterator
+
+from goldengit.model.errors import BadInput, Refused
+from goldengit.model.finding import Finding
+from goldengit.model.release import Release, lineage
+from goldengit.model.snapshot import Snapshot
+from goldengit.model.version import Version
+from goldengit.store import history, transaction
+from goldengit.store.git import Repository
+from goldengit.store.loading import load
+from goldengit.store.trees import GitTree
+from goldengit.store.workspace import Workspace
+
+
+def message(dataset: str, release: Release) -> str:
+    """Of a release's commit and of its tag."""
+    return f"Release {dataset} {release.version}\n\n{release.why}\n"
+
+
+def tag(workspace: Workspace) -> dict[str, str]:
+    """Tag each release on the release branch that has no tag, and return each new tag's commit."""
+    from goldengit.store import publishing
+
+    repo = workspace.repo
+    with transaction.locked(repo):
+        here = workspace.outline()
+        branch, tip = here.settings["release_branch"], history.release_tip(repo, here)
+        there = load(GitTree(repo, tip), here.name) if tip else None
+        if not tip or not there or not there.releases:
+            raise Refused(
+                f"no release of {here.name} is on {branch}", f"merge one into {branch}, or fetch it"
+            )
+        tags, landings = history.tags(repo, here.name), history.landings(repo, there, tip)
+        due = {}
+        for release in lineage(there.releases, there.version):
+            name, commit = release.version.tag(here.name), tags.get(release.version)
+            if (
+                commit
+                and commit != landings[release.version]
+                and not history.holding(repo, there, commit, release)
+            ):
+                raise Refused(f"the tag {name} does not hold what its record describes", _retag(name))
+            if commit:
+                continue
+            if history.holding(repo, there, landings[release.version], release):
+                due[name] = landings[release.version], release
+            elif release.version == there.version:
+                raise _mismatch(repo, release, branch)
+        if not due and here.version and here.version not in there.releases:
+            raise Refused(
+                f"{here.version} has not reached {branch}", "merge it, then run `goldengit tag` again"
+            )
+        if due:
+            publishing.require_identity(repo)
+        for name, (commit, release) in due.items():
+            publishing.tag(repo, name, commit, message(here.name, release))
+    return {name: commit for name, (commit, _) in due.items()}
+
+
+def _mismatch(repo: Repository, release: Release, branch: str) -> Refused | BadInput:
+    if repo.is_shallow():
+        return BadInput(f"this shallow clone lacks the commit of {release.version}", history.FETCH_HISTORY)
+    return Refused(
+        f"what reached {branch} differs from the record of {release.version}, so it gets no tag",
+        f"run `goldengit bump`, which marks {release.version} void and releases what is there",
+    )
+
+
+def _retag(name: str) -> str:
+    return f"run `git tag -d {name}`, then `goldengit tag`"
+
+
+def tag_findings(repo: Repository, snapshot: Snapshot) -> Iterator[Finding]:
+    tags, head = history.tags(repo, snapshot.name), repo.commit()
+    if not head or not (tags or snapshot.releases):
+        return
+    unreadable = {problem.path for problem in snapshot.problems}
+    for version in tags.keys() - snapshot.releases.keys():
+        path = snapshot.record_path(version)
+        if path not in unreadable and repo.is_ancestor(tags[version], of=head):
+            name = version.tag(snapshot.name)
+            fix = f"restore it from the tag; if the tag is a mistake, run `git tag -d {name}`"
+            yield Finding("tag", path, f"the tag {name} has no record", fix)
+    tip = history.release_tip(repo, snapshot)
+    landings = history.landings(repo, snapshot, tip) if tip and not repo.is_shallow() else {}
+    for release in lineage(snapshot.releases, snapshot.version):
+        if finding := _tag_finding(
+            repo, snapshot, release, tags.get(release.version), landings.get(release.version)
+        ):
+            yield finding
+
+
+def _tag_finding(
+    repo: Repository, snapshot: Snapshot, release: Release, tagged: str | None, landed: str | None
+) -> Finding | None:
+    name, path = release.version.tag(snapshot.name), snapshot.record_path(release.version)
+    if tagged == landed:
+        return None
+    if tagged is None:
+        fix = "run `git fetch --tags`; if nobody has made it yet, run `goldengit tag`"
+        return Finding("tag", path, f"the tag {name} is missing", fix, level="warning")
+    if not history.holding(repo, snapshot, tagged, release):
+        if history.published(repo, snapshot).get(release.version, release) != release:
+            fix = "merge the release branch, then run `goldengit bump --redo`"
+            return Finding("tag", path, f"another {release.version} was released first", fix)
+        return Finding("tag", path, f"the tag {name} has moved: it does not hold this release", _retag(name))
+    if landed and not repo.is_ancestor(tagged, of=landed):
+        message = f"the tag {name} is not on the commit that brought this record to the release branch"
+        return Finding("tag", path, message, _retag(name), level="warning")
+    return None
+
+
+def void_versions(repo: Repository, snapshot: Snapshot) -> list[Version]:
+    """The last releases, if they reached the release branch with other content than they record."""
+    already = {version for release in snapshot.releases.values() for version in release.void}
+    tip = history.release_tip(repo, snapshot)
+    if not tip or repo.is_shallow():
+        return []
+    tags, landings = history.tags(repo, snapshot.name), history.landings(repo, snapshot, tip)
+    published = history.published(repo, snapshot)
+    for release in reversed(list(snapshot.releases.values())):
+        commits = {commit for commit in (tags.get(release.version), landings.get(release.version)) if commit}
+        if release.version not in already and (
+            published.get(release.version) != release
+            or any(history.holding(repo, snapshot, commit, release) for commit in commits)
+        ):
+            sound = {each.version for each in lineage(snapshot.releases, release.version)}
+            break
+    else:
+        sound = set()
+    return [version for version in snapshot.releases if version not in sound | already]

@@ -1,0 +1,1 @@
+"""Scoring a system against a snapshot, and comparing the runs."""

@@ -1,0 +1,1 @@
+"""Tables, and the dataset and result files of other tools."""

@@ -1,0 +1,1 @@
+"""Results drawn for people and tools: terminal text, Markdown, JUnit and HTML."""

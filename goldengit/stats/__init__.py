@@ -1,0 +1,1 @@
+"""Exact paired statistics: numbers in, numbers out."""
