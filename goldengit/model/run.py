@@ -1,6 +1,6 @@
 """A run: the verdicts of one system on one snapshot, and everything that was pinned for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -104,3 +104,45 @@ class Run:
     """How many active items a filter or a shard kept out of the run."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """What `--resume` needs to go on in the same way. Never a secret."""
+    withdrawn: Sequence[Result] = field(default=(), repr=False)
+    """Released items that are neither active nor retired, so the run lacks them. They have no trials."""
+    retired_held_out: Sequence[str] = field(default=(), repr=False)
+    """As `retired`, for the held-out slice. They are apart because git never sees a held-out id."""
+    sealed: "Tally | None" = None
+    """The totals of held-out results that are in DVC and were not read."""
+
+    def side(self, held_out: bool) -> list[Result]:
+        return [result for result in self.results.values() if result.held_out == held_out]
+
+    @property
+    def held_out_tally(self) -> "Tally":
+        return self.sealed or Tally.of(self.side(held_out=True))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The counts behind a pass rate. `passed` and `scored` count trials."""
+
+    items: int = 0
+    passed: int = 0
+    scored: int = 0
+    covered: int = 0
+    """The items that have a verdict for every trial."""
+
+    @classmethod
+    def of(cls, results: Iterable[Result]) -> Self:
+        items = passed = scored = covered = 0
+        for result in results:
+            verdicts = [trial.verdict for trial in result.trials if trial.verdict in SCORED]
+            items += 1
+            passed += verdicts.count("pass")
+            scored += len(verdicts)
+            covered += len(verdicts) == len(result.trials)
+        return cls(items, passed, scored, covered)
+
+    @property
+    def rate(self) -> float | None:
+        return self.passed / self.scored if self.scored else None
+
+    def covers(self, share: float) -> bool:
+        return not self.items or self.covered / self.items >= share

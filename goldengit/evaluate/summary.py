@@ -1,0 +1,112 @@
+"""What one run comes to. Of held-out items it knows only the totals."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from math import ceil
+from typing import Any
+
+from goldengit.model.run import SCORED, Result, Run, Tally, Trial
+from goldengit.stats.intervals import Interval, wilson
+from goldengit.stats.reliability import pass_hat_k
+
+
+@dataclass(frozen=True)
+class Summary:
+    run: Run
+    open: Tally
+    held_out: Tally
+    real: Tally
+    """The open items that are not synthetic."""
+    slices: Mapping[str, Tally]
+    scenarios: Mapping[str, Tally]
+    failed: Sequence[Result]
+    errors: Sequence[Result]
+    unverified: Sequence[Result]
+    invalid: Sequence[Result]
+    """Each of these four has the items with at least one such trial."""
+    flaky: Sequence[Result]
+    pass_hat: Mapping[int, float]
+    """For each k, the chance that k trials of an item all pass."""
+    latency: Mapping[str, float]
+    """The median, 95th percentile and longest time of a trial, in seconds; empty if none was timed."""
+
+    def as_json(self) -> dict[str, Any]:
+        run, results = self.run, self.run.side(held_out=False)
+        about = "name dataset version released digest created commit dirty trials finished drafts left_out"
+        return {
+            **{key: getattr(run, key) for key in about.split()},
+            "pins": dict(run.pins),
+            "passed": self.open.passed + self.held_out.passed,
+            "scored": self.open.scored + self.held_out.scored,
+            "open": rate_json(self.open),
+            "held_out": rate_json(self.held_out) if run.release else None,
+            "real": rate_json(self.real),
+            "slices": {name: rate_json(tally) for name, tally in self.slices.items()},
+            "scenarios": {name: rate_json(tally) for name, tally in self.scenarios.items()},
+            **{key: [each.id for each in getattr(self, key)] for key in ("errors", "unverified", "flaky")},
+            "pass_hat_k": {str(k): chance for k, chance in self.pass_hat.items()},
+            "latency": dict(self.latency),
+            "verdicts": {each.id: [trial.verdict for trial in each.trials] for each in results},
+            "reasons": {each.id: reason for each in results if (reason := why(each.trials))},
+        }
+
+
+def summarise(run: Run) -> Summary:
+    results = run.side(held_out=False)
+    having: dict[str, list[Result]] = defaultdict(list)
+    counts = []
+    for result in results:
+        verdicts = [trial.verdict for trial in result.trials]
+        counts.append((verdicts.count("pass"), sum(verdict in SCORED for verdict in verdicts)))
+        for verdict in set(verdicts):
+            having[verdict].append(result)
+    chances = {k: pass_hat_k(counts, k) for k in range(1, run.trials + 1)}
+    return Summary(
+        run,
+        Tally.of(results),
+        run.held_out_tally,
+        Tally.of(result for result in results if result.source != "synthetic"),
+        _by("slice", results),
+        _by("scenario", results),
+        having["fail"],
+        having["error"],
+        having["unverified"],
+        having["invalid"],
+        [result for result, (passes, scored) in zip(results, counts, strict=True) if 0 < passes < scored],
+        {k: chance for k, chance in chances.items() if chance is not None},
+        _latency(trial.seconds for result in results for trial in result.trials if trial.seconds is not None),
+    )
+
+
+def interval(tally: Tally) -> Interval:
+    """Trials of one item are not independent, so the sample is as large as the items, not the trials."""
+    size = min(tally.scored, tally.items)
+    return wilson((tally.rate or 0) * size, size)
+
+
+def rate_json(tally: Tally) -> dict[str, Any]:
+    return {**asdict(tally), "rate": tally.rate, "interval": list(interval(tally))}
+
+
+def why(trials: Iterable[Trial]) -> str:
+    """The reason of the first trial that did not pass. Without the outputs, its checks stand in."""
+    for trial in sorted(trials, key=lambda trial: trial.verdict not in SCORED):
+        if trial.verdict != "pass":
+            checks = [check for check in trial.checks if check.verdict != "pass"]
+            named = (check.reason or f"{check.criterion}: {check.verdict}" for check in checks)
+            return trial.reason or "; ".join(named) or trial.verdict
+    return ""
+
+
+def _by(label: str, results: Iterable[Result]) -> dict[str, Tally]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[getattr(result, label)].append(result)
+    return {name: Tally.of(groups[name]) for name in sorted(groups)} if any(groups) else {}
+
+
+def _latency(times: Iterable[float]) -> dict[str, float]:
+    ordered = sorted(times)
+    shares = {"median": 0.5, "p95": 0.95, "max": 1} if ordered else {}
+    return {name: ordered[ceil(share * len(ordered)) - 1] for name, share in shares.items()}
