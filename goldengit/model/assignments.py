@@ -1,6 +1,7 @@
 """Field values that arrive as text: `--set FIELD=VALUE`, or a table's cell."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -15,6 +16,26 @@ Assignments = Mapping[str, Any]
 
 REMOVE: Any = object()
 PATTERN_FIELDS = ("must_match", "must_not_match")
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"`{key}` is given twice: keep one")
+    return mapping
+
+
+def _no_constant(word: str) -> None:
+    raise ValueError(f"{word} is not JSON: write null, or put it in quotes")
+
+
+JSON = json.JSONDecoder(
+    object_pairs_hook=_unique,
+    parse_float=yaml_reader.typed,
+    parse_int=yaml_reader.typed,
+    parse_constant=_no_constant,
+)
+"""Reads JSON by the rule for YAML: `12.50` keeps its spelling, and a repeated key is refused."""
 
 
 def from_text(field: str, text: str) -> Any:
@@ -73,7 +94,7 @@ def _structure(text: str, json_only: bool = False) -> Any:
     bare = text.strip()
     if bare[:1] + bare[-1:] in ("[]", "{}"):
         with suppress(ValueError, RecursionError):
-            value = json.loads(bare, parse_float=yaml_reader.typed)
+            value = JSON.decode(bare)
             if not (json_only and isinstance(value, list) and all(isinstance(e, int) for e in value)):
                 return value
         if not json_only:

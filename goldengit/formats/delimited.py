@@ -1,0 +1,55 @@
+"""CSV and TSV, with a comma, a semicolon or a tab between cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Set
+from contextlib import suppress
+from itertools import islice
+
+from goldengit.formats import grid
+from goldengit.formats.rows import MAX_BYTES, Table
+from goldengit.model.errors import BadFile
+
+_DECLARED = re.compile(r'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+
+
+def read(text: str, name: str, known: Set[str]) -> Table:
+    csv.field_size_limit(MAX_BYTES)
+    if declared := _DECLARED.match(text):
+        delimiter, text = declared[1], text[declared.end() :]
+    else:
+        delimiter = _delimiter(text, name, known)
+    return grid.table_of(list(_lines(text, name, delimiter)), name, known)
+
+
+def _delimiter(text: str, name: str, known: Set[str]) -> str:
+    """The one that makes the best header. Data has no say, since `3,50` is one cell among semicolons."""
+    scores = {}
+    for delimiter in ",;\t" if name.lower().endswith(".csv") else "\t,;":
+        top: list[grid.Line] = []
+        with suppress(BadFile):  # The full read reports it, if this proves to be the delimiter.
+            top.extend(islice(_lines(text, name, delimiter), grid.HEADER_WITHIN))
+        if (index := grid.header_of(top, known)) is not None:
+            number, cells = top[index]
+            scores[delimiter] = (grid.names_in(cells, known), len(cells) > 1, -number, len(cells))
+    best = [delimiter for delimiter, score in scores.items() if score == max(scores.values())] or [","]
+    if len(best) > 1 and scores[best[0]][1]:
+        cause = f"the header splits as well at {best[0]!r} as at {best[1]!r}"
+        raise BadFile(name, -scores[best[0]][2], cause, "name the delimiter on a first line, such as `sep=;`")
+    return best[0]
+
+
+def _lines(text: str, name: str, delimiter: str) -> Iterator[grid.Line]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, strict=True, skipinitialspace=True
+    )
+    number = 1
+    try:
+        for cells in reader:
+            if any(bare := [cell.strip() for cell in cells]):
+                yield number, bare
+            number = reader.line_num + 1
+    except csv.Error:
+        cause = "a cell opens with a quote, and does not end with one"
+        raise BadFile(name, number, cause, 'quote the whole cell, and write each " inside it as ""') from None

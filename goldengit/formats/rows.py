@@ -1,0 +1,99 @@
+"""What every reader returns, and how columns are found in it."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from goldengit.model.errors import BadFile, BadInput
+from goldengit.model.words import count, did_you_mean, some
+
+MAX_BYTES = 500_000_000
+
+_WORD = re.compile(r"[^\W_]+").findall
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: Mapping[str, Any]
+    """By column. A grid's cells are text without padding, and its empty cells are absent."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    is_grid: bool = False
+    """Whether it is CSV or a sheet, where a list or a mapping can only be spelled as text."""
+    part: str = ""
+    """The sheet or key that held the rows, where the file has several."""
+    around: Mapping[str, Any] = field(default_factory=dict)
+    """The keys beside the list of rows in a JSON or YAML document."""
+    skipped: Sequence[int] = ()
+    """The lines that were taken for titles, comments or a repeated header."""
+    faults: Sequence[BadFile] = ()
+    """The rows that could not be read."""
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """A column's name without case, spacing or punctuation: `Expected response ` is `expectedresponse`."""
+    return "".join(_WORD(name)).casefold() or name.strip()
+
+
+def find_column(table: Table, path: str) -> tuple[str, ...]:
+    """The keys that lead to what `--map` names: a column in any spelling, or a dotted path into one."""
+    steps = path.strip().split(".")
+    for length in range(len(steps), 0, -1):
+        name = ".".join(steps[:length])
+        matches = [name] if name in table.columns else [c for c in table.columns if fold(c) == fold(name)]
+        if len(matches) > 1:
+            raise BadInput(f"`{name}` could be any of {some(matches)} in {table.name}", "spell it exactly")
+        if matches:
+            keys = (matches[0], *steps[length:])
+            if len(keys) == 1 or any(lookup(row.cells, keys) is not None for row in table.rows):
+                return keys
+            raise BadInput(f"no row of {table.name} has a value at `{path}`")
+    hint = did_you_mean(path, table.columns, f"its columns are {some(table.columns, 30)}")
+    raise BadInput(f"{table.name} has no column `{path}`", hint)
+
+
+def lookup(value: Any, keys: Iterable[str]) -> Any:
+    """What the keys lead to, or None. A number picks from a list."""
+    for key in keys:
+        if isinstance(value, list):
+            value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
+        else:
+            value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def parse_map(pairs: Iterable[str], fields: Iterable[str]) -> dict[str, str]:
+    """`--map FIELD=COLUMN` pairs. The part of FIELD before any dot is one of `fields`."""
+    fields, mapping = list(fields), {}
+    for pair in pairs:
+        name, _, column = (part.strip() for part in pair.partition("="))
+        if not column:
+            raise BadInput(f"`{pair}` is not FIELD=COLUMN")
+        if name.partition(".")[0] not in fields:
+            hint = did_you_mean(name, fields, "the field comes first: --map FIELD=COLUMN")
+            raise BadInput(f"there is no field `{name}` to map", hint)
+        if name in mapping:
+            raise BadInput(f"`{name}` is mapped twice", "keep one")
+        mapping[name] = column
+    return mapping
+
+
+def refuse_rows(faults: Sequence[BadFile]) -> None:
+    """Raise one error that names every bad row, and gives each fix once."""
+    if len(faults) == 1:
+        raise faults[0]
+    if faults:
+        lines, fixes = [], {""}
+        for fault in sorted(faults, key=lambda fault: fault.line):
+            lines.append(fault.message if fault.fix in fixes else str(fault))
+            fixes.add(fault.fix)
+        raise BadInput("\n".join([*lines, f"{count(len(faults), 'row')} cannot be used"]))
