@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from goldengit.model.finding import Finding
 from goldengit.rules import attachments, held_out, items, releases, review
+from goldengit.rules.leaks import rule as leaks
 from goldengit.rules.proposal import Proposal
 
 Family = Callable[[Proposal], Iterable[Finding]]
@@ -11,7 +12,7 @@ Family = Callable[[Proposal], Iterable[Finding]]
 ON_SAVE: tuple[Family, ...] = (items.check, review.check, releases.check, held_out.check)
 """The rules that a command holds its own edits to."""
 
-FAMILIES: tuple[Family, ...] = (*ON_SAVE, attachments.check)
+FAMILIES: tuple[Family, ...] = (*ON_SAVE, attachments.check, leaks.check)
 
 
 def check(proposal: Proposal, families: Iterable[Family] = FAMILIES) -> list[Finding]:

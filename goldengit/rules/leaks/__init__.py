@@ -1,0 +1,1 @@
+"""The leak scanner. `rule` says which items meet which files, and `scanner` finds the copies."""

@@ -1,0 +1,137 @@
+"""What counts as a copy of a passage, and the index that finds the copies in a block.
+
+A near copy has half of the passage's own trigrams close together: those that are no template. A passage
+with too few of its own, because it is short or nearly all template, is found only word for word.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress, count
+from math import ceil
+from operator import sub
+
+from goldengit.rules.leaks.blocks import Block
+from goldengit.rules.leaks.passages import MOST_SHARERS, Passage, sharers
+from goldengit.rules.leaks.text import trigrams
+
+FEWEST_TRIGRAMS = 5
+"""Of words. Fewer are shared by chance, as in "what is the best way to"."""
+_MOST_PROBES = 80
+"""Searching a block for this many words costs about as much as looking up its trigrams."""
+
+
+def reach(passage: Passage) -> int:
+    """The number of tokens over which a near copy may be spread."""
+    return len(passage.tokens) * 3 // 2
+
+
+def worth_indexing(suspects: Iterable[Passage], blocks: Iterable[Block]) -> list[Passage]:
+    """The passages that could have a copy in the blocks, whatever turns out to be a template."""
+    present = {trigram for block in blocks for trigram in trigrams(block.tokens)}
+    return [
+        passage
+        for passage in suspects
+        if sum(map(present.__contains__, trigrams(passage.tokens)))
+        >= min(FEWEST_TRIGRAMS, len(passage.tokens) - 2)
+    ]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class _Sought:
+    passage: Passage
+    offsets: Sequence[int]
+    """Where each of the trigrams that count starts."""
+    needed: int
+
+
+class Index:
+    def __init__(self, suspects: Sequence[Passage], everyone: Iterable[Passage]) -> None:
+        """An index of the `suspects`. What is a template is judged among `everyone`."""
+        self._near: dict[int, list[_Sought]] = {}
+        self._exact: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+        self._anchors: defaultdict[int, set[tuple[int, int]]] = defaultdict(set)
+        """For the rarest trigram of each exact passage: its offset, and the length of the passage."""
+        shared = sharers({piece for passage in suspects for piece in passage.wording}, everyone)
+        sought = [each for passage in suspects if (each := self._add(passage, shared))]
+        self._probes = _probes(sought)
+
+    def _add(self, passage: Passage, shared: Mapping[int, int]) -> _Sought | None:
+        tokens = passage.tokens
+        offsets = dict(zip(trigrams(tokens), count()))
+        own = {trigram: offset for trigram, offset in offsets.items() if shared[trigram] <= MOST_SHARERS}
+        needed = ceil(max(len(own) / 2, FEWEST_TRIGRAMS, int(FEWEST_TRIGRAMS * len(tokens) / passage.words)))
+        if len(own) >= needed:
+            sought = _Sought(passage, list(own.values()), needed)
+            for trigram in own:
+                self._near.setdefault(trigram, []).append(sought)
+            return sought
+        if passage.is_all or shared[hash(tokens)] <= MOST_SHARERS:
+            rarest = min(offsets, key=shared.__getitem__)
+            self._anchors[rarest].add((offsets[rarest], len(tokens)))
+            self._near.setdefault(rarest, [])
+            self._exact[tokens].append(passage.item)
+            return _Sought(passage, list(offsets.values()), len(offsets))
+        return None
+
+    def copies(self, block: Block) -> Iterator[tuple[str, int]]:
+        """The items that have a copy in the block, each with the position of a copy's first token."""
+        if self._probes is not None and not any(
+            sum(times for word, times in words.items() if word in block.text) >= needed
+            for words, needed in self._probes
+        ):
+            return
+        tokens, near, anchors = block.tokens, self._near, self._anchors
+        grams = list(trigrams(tokens))
+        hits: defaultdict[_Sought, list[int]] = defaultdict(list)
+        for position in compress(count(), map(near.__contains__, grams)):
+            trigram = grams[position]
+            for sought in near[trigram]:
+                hits[sought].append(position)
+            if trigram in anchors:
+                for offset, length in anchors[trigram]:
+                    start = position - offset
+                    for item in self._exact.get(tuple(tokens[start : start + length]), ()):
+                        yield item, start
+        for sought, positions in hits.items():
+            if len(positions) >= sought.needed and (cluster := _cluster(sought, positions, grams)):
+                yield sought.passage.item, _start(sought.passage, cluster, tokens, grams)
+
+
+def _probes(sought: Iterable[_Sought]) -> list[tuple[Counter[str], int]] | None:
+    """A quick way to rule a block out: a trigram is absent if its longest word is. None for many passages."""
+    probes, total = [], 0
+    for each in sought:
+        words = Counter(max(each.passage.tokens[offset : offset + 3], key=len) for offset in each.offsets)
+        probes.append((words, each.needed))
+        total += len(words)
+        if total > _MOST_PROBES:
+            return None
+    return probes
+
+
+def _cluster(sought: _Sought, positions: list[int], grams: list[int]) -> list[int]:
+    """The hits from the first place on where enough different trigrams stand close together."""
+    within = reach(sought.passage) - 3
+    if min(map(sub, positions[sought.needed - 1 :], positions)) > within:
+        return []
+    seen: Counter[int] = Counter()
+    first = 0
+    for position in positions:
+        seen[grams[position]] += 1
+        while position - positions[first] > within:
+            passed = grams[positions[first]]
+            seen[passed] -= 1
+            if not seen[passed]:
+                del seen[passed]
+            first += 1
+        if len(seen) >= sought.needed:
+            return [each for each in positions[first:] if each <= position + within]
+    return []
+
+
+def _start(passage: Passage, cluster: list[int], tokens: list[str], grams: list[int]) -> int:
+    """Where the copy begins. The first hit may be chance, so the passage is laid where most hits put it."""
+    offsets = dict(zip(trigrams(passage.tokens), count()))
+    [(start, _)] = Counter(position - offsets[grams[position]] for position in cluster).most_common(1)
+    return next(at for at, token in enumerate(passage.tokens, start) if at >= 0 and tokens[at] == token)

@@ -1,0 +1,87 @@
+"""The passages of an item that would be a leak, and which of their wording is only a template."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
+from typing import Any, NamedTuple
+
+from goldengit.model.fields import is_attachment
+from goldengit.model.item import Item, as_text
+from goldengit.rules.leaks.text import length_in_words, tokens, trigrams
+
+FEWEST_WORDS = 4
+"""Anything shorter is a greeting."""
+FEWEST_WORDS_ASIDE = 6
+"""The same for a turn or value that is not the item's longest, such as "Yes, please go ahead"."""
+MOST_SHARERS = 2
+"""Wording that more questions than this share is a template."""
+
+
+class Passage(NamedTuple):
+    item: str
+    question: int
+    """Equal for items that send the same, which count as one when wording is shared."""
+    tokens: tuple[str, ...]
+    words: float
+    is_all: bool
+    """Whether the item sends nothing else."""
+
+    @property
+    def wording(self) -> set[int]:
+        """Its trigrams, and a number for the passage as a whole."""
+        return {hash(self.tokens), *trigrams(self.tokens)}
+
+
+def passages(items: Iterable[Item]) -> list[Passage]:
+    """Each item's whole input, and each turn or JSON string that is long enough to be told by itself."""
+    return [passage for item in items for passage in _passages(item)]
+
+
+def _passages(item: Item) -> Iterator[Passage]:
+    inputs = [value for value in item.inputs if not is_attachment(value)]
+    is_plain = len(inputs) == 1 and isinstance(inputs[0], str)
+    # Without its outer brackets, a JSON value is also found in YAML or among other keys.
+    text = inputs[0] if is_plain else "\n".join(as_text(value).strip("{}[]") for value in inputs)
+    whole = tuple(tokens(text))
+    question = hash((whole, *sorted(item.files.values())))
+    parts = [] if is_plain else [_measured(as_text(leaf)) for leaf in leaves(inputs)]
+    words = length_in_words(text, whole) if is_plain else sum(words for words, _ in parts)
+    if words >= FEWEST_WORDS and len(whole) >= FEWEST_WORDS:
+        yield Passage(item.id, question, whole, words, not item.files)
+    for rank, (words, part) in enumerate(sorted(set(parts), reverse=True)):
+        if words >= (FEWEST_WORDS_ASIDE if rank else FEWEST_WORDS):
+            yield Passage(item.id, question, part, words, False)
+
+
+def _measured(text: str) -> tuple[float, tuple[str, ...]]:
+    found = tuple(tokens(text))
+    return length_in_words(text, found), found
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """The strings, numbers and so on inside a JSON value."""
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from leaves(inner)
+    else:
+        yield value
+
+
+def sharers(wording: Set[int], among: Iterable[Passage]) -> Counter[int]:
+    """For each piece of the wording, the number of different questions that have it."""
+    by_question: defaultdict[int, list[Passage]] = defaultdict(list)
+    for passage in among:
+        by_question[passage.question].append(passage)
+    return Counter(
+        piece
+        for group in by_question.values()
+        for piece in {piece for passage in group for piece in passage.wording & wording}
+    )
+
+
+def swayed(kept: Sequence[Passage], gone: Sequence[Passage], come: Sequence[Passage]) -> list[Passage]:
+    """The kept passages whose wording starts or stops being a template as the others go and come."""
+    wording = {piece for passage in (*gone, *come) for piece in passage.wording}
+    near = [passage for passage in kept if not wording.isdisjoint(trigrams(passage.tokens))]
+    before, after = sharers(wording, (*near, *gone)), sharers(wording, (*near, *come))
+    turned = {piece for piece in wording if (before[piece] > MOST_SHARERS) != (after[piece] > MOST_SHARERS)}
+    return [passage for passage in near if not turned.isdisjoint(passage.wording)]

@@ -1,0 +1,105 @@
+"""Text without its disguise. Items and files go through the same steps, so a copy gives the same tokens.
+
+A token is a word, a bracket, or one character of a script that is written without spaces. All other
+punctuation only separates, because it is what quotes a string, starts a comment or joins two literals.
+"""
+
+import re
+import string
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+_HAN = "\u3400-\u9fff\U00020000-\U0003ffff"
+UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff{_HAN}"
+"""Thai, Lao, Burmese, Khmer, kana and Han, as the inside of a character class."""
+
+# Some inputs are little but brackets. `>` is not among them, since it also starts a quoted line.
+_BRACKETS = "()[]{}<"
+_SEPARATORS = bytes(set(range(128)) - set(f"{string.ascii_letters}{string.digits}{_BRACKETS}\n".encode()))
+_ASCII = bytes.maketrans(
+    string.ascii_uppercase.encode() + _SEPARATORS, string.ascii_lowercase.encode() + b" " * len(_SEPARATORS)
+)
+
+# Any number of backslashes, for JSON inside JSON. Each pattern starts with a literal, which `re` finds fast.
+_BLANK_ESCAPE = re.compile(r"\\(?<!\\\\)\\*+[nrtf]")
+_CODE_ESCAPE = re.compile(
+    r"\\(?<!\\\\)\\*+(?:u([dD][89abAB]\w\w)\\+u([dD][c-fC-F]\w\w)"
+    r"|u(\w{4})|U(\w{8})|x(\w\w)|N\{([\w -]{1,90})\})"
+)
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_CONTINUED_LINE = re.compile(r"\\\r?\n[ \t]*([^\s\\]*)")
+_LITERAL_PREFIX = re.compile(r"""\n[ \t+]*+[bfru]{1,2}(?=["'])""")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+def fold(text: str) -> str:
+    """The text as lower-case tokens between blanks, each on the line where it stood."""
+    if "\\" in text:
+        text = _CODE_ESCAPE.sub(_unescaped, _BLANK_ESCAPE.sub(" ", text))
+        text = _CONTINUED_LINE.sub(lambda found: f"{found[1]}\n", text)
+    if "&" in text:
+        text = _ENTITY.sub(_entity, text)
+    if "\n" in text:
+        text = _LITERAL_PREFIX.sub("\n", text)
+    if not text.isascii():
+        text = _NOT_ASCII.sub(lambda found: found[0].translate(_PLAIN), text)
+    text = text.encode().translate(_ASCII).decode()
+    for bracket in _BRACKETS:
+        if bracket in text:
+            text = text.replace(bracket, f" {bracket} ")
+    return text
+
+
+def tokens(text: str) -> list[str]:
+    """The same for any case, spacing, wrapping, quoting, escaping, accents or Unicode form."""
+    return fold(text).split()
+
+
+def trigrams(tokens: Sequence[str]) -> Iterator[int]:
+    """A number for each three tokens in a row. It holds within one process: never store it."""
+    return map(hash, zip(tokens, tokens[1:], tokens[2:], strict=False))
+
+
+def length_in_words(text: str, tokens: Sequence[str]) -> float:
+    """Where no spaces tell, a word is taken as three tokens, or as one and a half Han characters."""
+    han = 0 if text.isascii() else len(re.findall(f"[{_HAN}]", text))
+    return max(min(len(text.split()), len(tokens)), (len(tokens) + han) / 3)
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    high, low, *digits, name = found.groups()
+    try:
+        if high:
+            return bytes.fromhex(high + low).decode("utf-16-be")
+        character = unicodedata.lookup(name) if name else chr(int(next(filter(None, digits)), 16))
+    except (ValueError, KeyError, OverflowError):
+        return found[0]  # It only looked like an escape, as in C:\users.
+    return character.replace("\n", " ")
+
+
+def _entity(found: re.Match[str]) -> str:
+    from html import unescape
+
+    return unescape(found[0]).replace("\n", " ")
+
+
+class _Plain(dict[int, str]):
+    """A table for `str.translate`, filled as characters turn up."""
+
+    def __missing__(self, code: int) -> str:
+        parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", chr(code)).upper().casefold())
+        return self.setdefault(code, "".join(map(_plain, parts)))
+
+
+def _plain(character: str) -> str:
+    category = unicodedata.category(character)
+    if character.isascii():
+        return character
+    if category in ("Mn", "Cf"):  # Accents, and characters of no width.
+        return ""
+    if category[0] not in "LMN" or character == "\u02bc":  # Unicode counts this apostrophe as a letter.
+        return " "
+    return f" {character} " if re.match(f"[{UNSPACED}]", character) else character
+
+
+_PLAIN = _Plain()
