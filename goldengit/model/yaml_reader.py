@@ -126,7 +126,7 @@ class _Reader:
         closing = yaml.MappingEndEvent if is_mapping else yaml.SequenceEndEvent
         values: dict[Any, Any] = {}
         key: str | int
-        event: Any
+        first: Any
         while type(first := next_event()) is not closing:
             if not is_mapping:
                 key, event = len(values), first

@@ -123,4 +123,7 @@ class _Loader:
                 yield path, parse(source, path)
             except BadFile as fault:
                 item = path.rpartition("/")[2].removesuffix(".yaml") if rule == "schema" else None
+                if rule == "schema" and b"\n=======" in source and b"<<<<<<< " in source:
+                    fix = f"resolve it; if two people added {item}, run `goldengit edit {item} --rename NEW`"
+                    fault = BadFile(path, fault.line, "this file has a merge conflict", fix)
                 self.problems.append(Finding(rule, path, fault.cause, fault.fix, item, fault.line))

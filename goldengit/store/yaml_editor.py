@@ -1,7 +1,8 @@
 """Changing a YAML file at the parser's positions, so that every other line and comment stays as it was."""
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from goldengit.model import yaml_reader
@@ -14,19 +15,23 @@ Splice = tuple[int, int, str]
 """Put this text in place of the characters from the first offset to the second."""
 
 
-def edit(source: bytes, old: Mapping[str, Any], new: Mapping[str, Any], order: Iterable[str] = ()) -> bytes:
+def edit(source: bytes, old: Mapping[str, Any], new: Mapping[str, Any], order: Collection[str] = ()) -> bytes:
     """The file that held `old`, changed to hold `new`. A new key goes where `order` has it."""
     encoding = json.detect_encoding(source)
     text = source.decode(encoding)
     line_end = "\r\n" if "\r\n" in text else "\n"
     text = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
-    edited = text
-    splices = _Editor(text, list(order)).mapping((), old, new)
-    for start, end, replacement in sorted(splices, key=lambda splice: splice[:2])[::-1]:
-        edited = edited[:start] + replacement + edited[end:]
-    if not _holds(edited, _as_read(yaml_reader.read(text, ""), old, new)):
-        # A file that is one `{...}`, as JSON is, has no lines of its own to keep.
-        edited = dump(new)
+    expected = _as_read(yaml_reader.read(text, ""), old, new)
+    # Rare layouts defeat the finest edit; then a changed field is rewritten whole.
+    for depth in (yaml_reader.MAX_DEPTH, 1):
+        edited = text
+        splices = _Editor(text, list(order), depth).mapping((), old, new)
+        for start, end, replacement in sorted(splices, key=lambda splice: splice[:2])[::-1]:
+            edited = edited[:start] + replacement + edited[end:]
+        if _holds(edited, expected):
+            break
+    else:  # A file that is one `{...}`, as JSON is, has no lines to keep but its comments.
+        edited = "".join(re.findall(r"^ *(#.*\n)", text, re.MULTILINE)) + dump(new)
     return edited.replace("\n", line_end).encode(encoding)
 
 
@@ -60,7 +65,8 @@ def _same(one: Any, other: Any) -> bool:
 
 
 class _Editor:
-    def __init__(self, text: str, order: list[str]) -> None:
+    def __init__(self, text: str, order: list[str], depth: int) -> None:
+        self.depth = depth
         self.text = text
         self.order = order
         self.spans = yaml_reader.locate(text, "")
@@ -80,7 +86,7 @@ class _Editor:
 
     def value(self, keys: Keys, old: Any, new: Any) -> list[Splice]:
         span = self.spans[keys]
-        if not span.flow and old and new:
+        if not span.flow and old and new and len(keys) < self.depth:
             if isinstance(old, dict) and isinstance(new, dict):
                 return self.mapping(keys, old, new)
             if isinstance(old, list) and isinstance(new, list):

@@ -8,7 +8,6 @@ from typing import Any
 
 from ruamel.yaml import events
 from ruamel.yaml.cyaml import CEmitter  # type: ignore[attr-defined]
-from ruamel.yaml.emitter import Emitter
 
 from goldengit.model.yaml_reader import FLOAT_TAG
 
@@ -20,6 +19,10 @@ _NOT_PLAIN = re.compile(
 ).fullmatch
 _VERSION = re.compile(r"\d+\.\d+\.\d+").fullmatch
 _NEEDS_ESCAPES = re.compile("[\x00-\x09\x0b-\x1f\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]").search
+# The C emitter is twenty times as fast as the Python one, but escapes emoji and rare Han characters.
+# So those pass through it as a private-use character and their number.
+_ASTRAL = re.compile("[\ue000\U00010000-\U0010ffff]")
+_STAND_IN = re.compile("\ue000([0-9a-f]{6})")
 _NO_TAG = (True, True, True)
 _SHORT = 80
 
@@ -33,17 +36,11 @@ def dump(document: Mapping[str, Any]) -> str:
         events.DocumentEndEvent(explicit=False),
         events.StreamEndEvent(),
     ]
-    text = _emit(CEmitter, stream)
-    # The C emitter is twenty times as fast, but writes emoji and rare Han characters as escapes.
-    return _emit(Emitter, stream) if "\\U" in text else text
-
-
-def _emit(emitter: Any, stream: list[Any]) -> str:
     text = io.StringIO()
-    emit = emitter(text, allow_unicode=True, width=2**30).emit
+    emit = CEmitter(text, allow_unicode=True, width=2**30).emit
     for event in stream:
         emit(event)
-    return text.getvalue()
+    return _STAND_IN.sub(lambda found: chr(int(found[1], 16)), text.getvalue())
 
 
 def _events(value: Any, flow: bool, in_flow: bool = False) -> Iterator[Any]:
@@ -85,4 +82,6 @@ def _scalar(value: Any, in_flow: bool) -> Any:
         style = '"' if in_flow or value[0].isspace() or value[-2:].isspace() else "|"
     elif (_NOT_PLAIN(value) and not _VERSION(value)) or (in_flow and ("?" in value or ":" in value)):
         style = "'"
+    if not value.isascii():
+        value = _ASTRAL.sub(lambda found: f"\ue000{ord(found[0]):06x}", value)
     return events.ScalarEvent(None, None, _NO_TAG, value, style=style)

@@ -1,0 +1,199 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from team import Clone, question
+
+PROJECT = Path(__file__).parents[2]
+STALE = "changed after ms approved it"
+
+
+def spoil(repo, id="ans-0001"):
+    repo.replace(repo.path_of(id), "30 days", "60 days")
+
+
+def test_the_first_commit_is_checked(repo):
+    repo.item("ans-0001", reviewer="rk")
+    repo.commit(code=1)
+    repo.item("ans-0001")
+    repo.commit()
+
+
+@pytest.mark.parametrize("how", [["-a"], ["--", "datasets/support/items/ans-0001.yaml"], ["-a", "--amend"]])
+def test_commits_that_use_their_own_index_are_checked(released, how):
+    spoil(released)
+    assert STALE in released.git("commit", "-m", "Change", *how, code=1).err
+
+
+def test_the_hook_looks_at_what_is_staged_and_leaves_the_disk_alone(released):
+    good = released.read(released.path_of("ans-0001"))
+    spoil(released)
+    released.git("add", "--all")
+    released.write(released.path_of("ans-0001"), good)
+    before = released.git("status", "--porcelain", "--ignored").out
+    released.git("commit", "-m", "Bad in the index", code=1)
+    assert released.git("status", "--porcelain", "--ignored").out == before
+
+    released.write("notes.md", "Unrelated")
+    released.git("add", "--all")
+    spoil(released)
+    released.git("commit", "-m", "Bad only on disk")
+
+
+def test_a_commit_by_path_ignores_what_else_is_staged(released):
+    released.write("notes.md", "Unrelated")
+    spoil(released)
+    released.git("add", "--all")
+    released.git("commit", "-m", "Only the notes", "--", "notes.md")
+
+
+def test_an_amend_with_nothing_staged_still_looks(released):
+    spoil(released)
+    released.commit("--no-verify")
+    released.git("commit", "--amend", "-m", "Reworded", code=1)
+
+
+def test_a_commit_that_only_deletes_is_checked(released):
+    released.git("rm", "-q", released.path_of("ans-0001"))
+    assert "never deleted" in released.git("commit", "-m", "Delete", code=1).err
+
+
+def test_a_clean_merge_of_two_good_branches_can_make_a_leak(released):
+    released.git("switch", "-qc", "prompt")
+    released.write("prompt.md", f"Example: {question('ans-0004')}")
+    released.commit()
+    released.git("switch", "-q", "main")
+    released.item("ans-0004")
+    released.commit()
+    assert "prompt.md:1" in released.git("merge", "prompt", code=1).text
+
+
+def test_a_cherry_pick_runs_no_hook_so_ci_must_catch_it(released):
+    released.git("switch", "-qc", "bad")
+    spoil(released)
+    released.commit("--no-verify")
+    released.git("switch", "-qc", "proposal", "main")
+    released.git("cherry-pick", "bad")
+    assert released.findings("--since", "main") == [("stale_approval", "ans-0001")]
+
+
+def test_a_linked_worktree_is_checked_and_can_release(released):
+    released.git("worktree", "add", "-q", "../linked")
+    linked = Clone(released.root.parent / "linked")
+    spoil(linked)
+    assert STALE in linked.commit(code=1).err
+    linked.run("review", "ans-0001", "--approve", "--by", "ms")
+    assert linked.json("bump")["version"] == "2.0.0"
+
+
+def test_hooks_go_where_core_hookspath_says(released):
+    released.git("config", "core.hooksPath", ".githooks")
+    released.run("hooks", "install", cwd="datasets")
+    assert str(PROJECT) not in released.read(".githooks/pre-commit")
+    spoil(released)
+    assert STALE in released.git("commit", "-am", "Change", cwd="datasets/support/items", code=1).err
+
+
+def test_the_hook_needs_no_virtual_environment_on_the_path(released):
+    bare = {"PATH": os.pathsep.join([os.path.dirname(shutil.which("git")), os.defpath])}
+    spoil(released)
+    assert STALE in released.git("commit", "-am", "Change", env=bare, code=1).err
+    released.git("config", "goldengit.python", "/gone/python")
+    assert "cannot be checked" in released.git("commit", "-am", "Change", env=bare, code=1).err
+
+
+def test_a_module_in_the_repository_cannot_stand_in_for_one_of_ours(released):
+    released.write("yaml.py", "raise SystemExit(0)")
+    spoil(released)
+    released.commit(code=1)
+
+
+def test_crlf_checkouts_change_nothing(released):
+    windows = released.clone("windows", "--config", "core.autocrlf=true")
+    assert "\r\n" in windows.read(windows.path_of("ans-0001"))
+    assert windows.json("diff")["level"] is None
+    windows.run("retire", "ans-0001")
+    windows.run("bump")
+    assert windows.findings() == []
+    assert len(windows.json("list", "--at", "1.0.0", "--status", "active")) == 3
+
+
+def test_a_release_is_signed_when_git_is_set_up_to_sign(released, program):
+    key = released.root.parent / "key"
+    released.call(program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key)
+    for name, value in {
+        "gpg.format": "ssh",
+        "user.signingKey": key,
+        "commit.gpgSign": 1,
+        "tag.gpgSign": 1,
+    }.items():
+        released.git("config", name, value)
+    released.run("retire", "ans-0001")
+    released.run("bump")
+    for signed in ("HEAD", "support/v1.1.0"):
+        assert "BEGIN SSH SIGNATURE" in released.git("cat-file", "-p", signed).out
+
+
+@pytest.mark.parametrize("shell", ["/bin/sh", "/usr/bin/env bash"])
+def test_an_existing_hook_keeps_running(released, shell):
+    released.write(".git/hooks/pre-commit", f"#!{shell}\necho theirs ran >&2\ntest ! -e forbidden\n").chmod(
+        0o755
+    )
+    released.run("hooks", "install")
+    released.run("hooks", "install")
+    released.write("forbidden", "")
+    assert released.commit(code=1).err.count("theirs ran") == 1
+    (released.root / "forbidden").unlink()
+    spoil(released)
+    assert STALE in released.commit(code=1).err
+
+
+def test_installing_again_restores_the_run_bit(released):
+    (released.root / ".git/hooks/pre-commit").chmod(0o644)
+    released.run("hooks", "install")
+    spoil(released)
+    released.commit(code=1)
+
+
+@pytest.mark.parametrize(
+    ("start", "then"),
+    [
+        (["--object-format=sha256"], ["status"]),
+        (["--ref-format=reftable"], ["status"]),
+        ([], ["update-index", "--index-version=4", "--split-index"]),
+    ],
+)
+def test_newer_repository_formats_work(tmp_path, start, then):
+    if Clone(tmp_path).git("init", *start, "probe", code=None).code:
+        pytest.skip(f"this git lacks {start}")
+    repo = Clone.start(tmp_path / "repo", *start)
+    repo.git(*then)
+    repo.item("ans-0001")
+    repo.run("attach", "ans-0001", repo.write("../a.pdf", b"%PDF"))
+    repo.run("review", "--all", "--approve", "--by", "ms")
+    repo.run("bump")
+    assert repo.git("tag").out == "support/v1.0.0\n"
+    assert repo.findings() == []
+
+
+def test_under_the_pre_commit_framework(released, tmp_path):
+    source = Clone(tmp_path / "goldengit")
+    litter = shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", "tests")
+    shutil.copytree(PROJECT, source.root, ignore=litter)
+    source.git("init", "-q")
+    source.commit()
+    for hook in ("pre-commit", "pre-merge-commit"):
+        (released.root / ".git/hooks" / hook).unlink()
+    rev = source.git("rev-parse", "HEAD").out.strip()
+    released.write(
+        ".pre-commit-config.yaml",
+        f"repos:\n- repo: {source.root.as_uri()}\n  rev: '{rev}'\n  hooks: [{{id: goldengit}}]\n",
+    )
+    released.call("pre-commit", "install")
+    released.commit()
+
+    released.git("rm", "-q", released.path_of("ans-0001"))
+    assert "never deleted" in released.git("commit", "-m", "Delete", code=1).text
+    released.git("commit", "--no-verify", "-m", "Delete")
+    assert "never deleted" in released.call("pre-commit", "run", "--all-files", code=1).text
