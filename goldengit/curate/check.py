@@ -9,9 +9,11 @@ from goldengit.model.finding import Finding
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.tree import Tree
 from goldengit.model.words import did_you_mean
-from goldengit.rules.check import check
+from goldengit.rules.check import check, in_order
+from goldengit.rules.leaks.outside import ProposalOnDisk
 from goldengit.rules.proposal import Proposal
 from goldengit.store import history
+from goldengit.store.disk import LocalDisk
 from goldengit.store.git import Repository
 from goldengit.store.loading import dataset_names, load
 from goldengit.store.trees import GitTree, WorkTree
@@ -22,34 +24,38 @@ def check_staged(repo: Repository, dataset: str | None = None) -> list[Finding]:
     head, staged = _head(repo), GitTree.staged(repo)
     # Nothing is staged under `--amend` or `pre-commit run --all-files`; then everything is looked at.
     touched = (staged.changed_since(head) or None) if head else None
-    return [
+    return in_order(
         finding
         for base, new in snapshots(head, staged, dataset)
         for finding in check(proposal(repo, base, new, touched))
-    ]
+    )
 
 
 def check_work_tree(repo: Repository, dataset: str | None = None) -> list[Finding]:
     from goldengit.curate.tags import tag_findings
 
-    pairs = snapshots(_head(repo), WorkTree(repo), dataset)
-    if not pairs:
-        raise BadInput("this repository has no dataset", "start one with `goldengit init NAME`")
-    return [f for base, new in pairs for f in (*check(proposal(repo, base, new)), *tag_findings(repo, new))]
+    return in_order(
+        finding
+        for base, new in snapshots(_head(repo), WorkTree(repo), dataset, required=True)
+        for finding in (*check(proposal(repo, base, new)), *tag_findings(repo, new))
+    )
 
 
 def proposal(
     repo: Repository, base: Snapshot | None, new: Snapshot, touched: Set[str] | None = None
 ) -> Proposal:
-    return Proposal(base, new, date.today(), cache(partial(history.published, repo, base or new)), touched)
+    published = cache(partial(history.published, repo, base or new))
+    return ProposalOnDisk(base, new, date.today(), published, touched, disk=LocalDisk(repo.root))
 
 
 def snapshots(
-    base: Tree | None, new: Tree, dataset: str | None
+    base: Tree | None, new: Tree, dataset: str | None, required: bool = False
 ) -> Sequence[tuple[Snapshot | None, Snapshot]]:
     """Each dataset in both trees. One that only the base has is being deleted, which the rules must see."""
     in_base = dataset_names(base) if base else []
     names = sorted({*dataset_names(new), *in_base})
+    if required and not names:
+        raise BadInput("this repository has no dataset", "start one with `goldengit init NAME`")
     if dataset is not None and dataset not in names:
         raise BadInput(f"there is no dataset {dataset}", did_you_mean(dataset, names))
     loaded = [load(new, name) for name in names if dataset in (None, name)]

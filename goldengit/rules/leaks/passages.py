@@ -20,6 +20,7 @@ class Passage(NamedTuple):
     item: str
     question: int
     """Equal for items that send the same, which count as one when wording is shared."""
+    text: str
     tokens: tuple[str, ...]
     words: float
     is_all: bool
@@ -43,25 +44,25 @@ def _passages(item: Item) -> Iterator[Passage]:
     text = inputs[0] if is_plain else "\n".join(as_text(value).strip("{}[]") for value in inputs)
     whole = tuple(tokens(text))
     question = hash((whole, *sorted(item.files.values())))
-    parts = [] if is_plain else [_measured(as_text(leaf)) for leaf in leaves(inputs)]
-    words = length_in_words(text, whole) if is_plain else sum(words for words, _ in parts)
+    parts = [] if is_plain else [_part(item.id, question, as_text(leaf)) for leaf in _leaves(inputs)]
+    words = length_in_words(text, whole) if is_plain else sum(part.words for part in parts)
     if words >= FEWEST_WORDS and len(whole) >= FEWEST_WORDS:
-        yield Passage(item.id, question, whole, words, not item.files)
-    for rank, (words, part) in enumerate(sorted(set(parts), reverse=True)):
-        if words >= (FEWEST_WORDS_ASIDE if rank else FEWEST_WORDS):
-            yield Passage(item.id, question, part, words, False)
+        yield Passage(item.id, question, text, whole, words, not item.files)
+    for rank, part in enumerate(sorted(parts, key=lambda part: -part.words)):
+        if part.words >= (FEWEST_WORDS_ASIDE if rank else FEWEST_WORDS):
+            yield part
 
 
-def _measured(text: str) -> tuple[float, tuple[str, ...]]:
+def _part(item: str, question: int, text: str) -> Passage:
     found = tuple(tokens(text))
-    return length_in_words(text, found), found
+    return Passage(item, question, text, found, length_in_words(text, found), False)
 
 
-def leaves(value: Any) -> Iterator[Any]:
+def _leaves(value: Any) -> Iterator[Any]:
     """The strings, numbers and so on inside a JSON value."""
     if isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
-            yield from leaves(inner)
+            yield from _leaves(inner)
     else:
         yield value
 

@@ -16,24 +16,27 @@ Files = Iterable[tuple[str, Iterator[bytes]]]
 
 
 @dataclass(frozen=True)
+class Wanted:
+    suspects: Sequence[Passage]
+    everyone: Sequence[Passage]
+    """The passages of all active items, among which templates are told."""
+    attachments: Mapping[Pointer, Sequence[str]]
+    """The items that send each file."""
+
+
+@dataclass(frozen=True)
 class Scan:
     copies: dict[tuple[str, str], int] = field(default_factory=dict)
     """The first line with a copy of the input, by item and path."""
     attachments: list[tuple[str, str]] = field(default_factory=list)
     """Each item and path where the file is the item's attachment."""
-    binary: list[str] = field(default_factory=list)
+    binary: set[str] = field(default_factory=set)
     """The files whose content could not be searched."""
 
 
-def scan(
-    files: Files,
-    suspects: Sequence[Passage],
-    everyone: Iterable[Passage],
-    attachments: Mapping[Pointer, Sequence[str]],
-) -> Scan:
-    """Look for the `suspects`, which are some of `everyone`, and for the attachments of the named items."""
-    found = Scan()
-    stream = _blocks(files, max(map(reach, suspects), default=1), attachments, found)
+def scan(files: Files, wanted: Wanted) -> Scan:
+    found, suspects = Scan(), wanted.suspects
+    stream = _blocks(files, max(map(reach, suspects), default=1), wanted.attachments, found)
     # Where the files are the smaller side, they tell which few passages need an index at all.
     head, room = [], 5 * sum(len(passage.tokens) for passage in suspects)
     for block in stream:
@@ -42,7 +45,7 @@ def scan(
             break
     else:
         suspects = worth_indexing(suspects, head)
-    index = Index(suspects, everyone if suspects else ())
+    index = Index(suspects, wanted.everyone if suspects else ())
     for block in chain(head, stream):
         starts: defaultdict[str, list[int]] = defaultdict(list)
         for item, start in index.copies(block):
@@ -61,7 +64,7 @@ def _blocks(
         hashed = _Hashed(pieces, largest) if largest else None
         texts = decoded(hashed or pieces)
         if texts is None:
-            found.binary.append(path)
+            found.binary.add(path)
         else:
             yield from blocks(path, texts, overlap)
         if hashed and (pointer := hashed.pointer()):
@@ -87,4 +90,4 @@ class _Hashed(Iterator[bytes]):
     def pointer(self) -> Pointer | None:
         while self._size <= self._largest and next(self, None):
             pass
-        return Pointer(self._md5.hexdigest(), self._size) if 0 < self._size <= self._largest else None
+        return Pointer(self._md5.hexdigest(), self._size) if self._size <= self._largest else None

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Set
+from functools import cache, partial
+from itertools import filterfalse
 
 from goldengit.model.globs import matcher
 from goldengit.model.item import Item
@@ -15,17 +17,23 @@ _MAINTAINED = re.compile(
 ).fullmatch
 
 
-def scanned(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
-    """The paths that are neither goldengit's own nor ignored."""
-    is_ignored = matcher(snapshot.settings["held_out.ignore"])
-    in_datasets = snapshot.tree.files(DATASETS)
+def foreign(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
+    """The paths that goldengit does not maintain, for this dataset or another."""
+    in_datasets = cache(partial(snapshot.tree.files, DATASETS))
+    attachments = {f"{snapshot.folder}/{path}" for path in snapshot.pointers}
+
+    def is_dataset(folder: str) -> bool:
+        return folder == snapshot.folder or f"{folder}/dataset.yaml" in in_datasets()
+
     return [
         path
         for path in paths
-        if not ((own := _MAINTAINED(path)) and f"{own[1]}/dataset.yaml" in in_datasets)
-        and not is_ignored(path)
-        and path.removeprefix(f"{snapshot.folder}/") not in snapshot.pointers
+        if not ((own := _MAINTAINED(path)) and is_dataset(own[1])) and path not in attachments
     ]
+
+
+def scanned(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
+    return list(filterfalse(matcher(snapshot.settings["held_out.ignore"]), foreign(snapshot, paths)))
 
 
 def all_paths(snapshot: Snapshot) -> list[str]:

@@ -1,0 +1,193 @@
+"""Items from real traffic hold no contact details, payment numbers or keys. Names are not detected."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from goldengit.model import yaml_reader
+from goldengit.model.finding import Finding
+from goldengit.model.item import Item
+from goldengit.rules.proposal import Proposal
+from goldengit.rules.waivers import waived
+
+REAL_SOURCES = ("production", "ticket", "incident")
+_TEAM_AND_DATES = re.compile(
+    r"author|reviewer|created|reviewed|(reviews\.\d+|retired)\.(by|date|fingerprint)"
+)
+
+Places = Iterator[tuple[int, int]]
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+def check(proposal: Proposal) -> Iterator[Finding]:
+    new = proposal.new
+    waivers = {id for id, _ in waived(new, "personal_data")}
+    for item in proposal.changed_items:
+        if item.fields.get("source") in REAL_SOURCES and item.id not in waivers and (found := _in_item(item)):
+            kinds = " and ".join(dict.fromkeys(_KINDS[kind].phrase for _, kind in found))
+            fix = (
+                "put a placeholder or an address at example.com in its place; for a false alarm, add "
+                f"`{{rule: personal_data, item: {item.id}, reason: WHY}}` to `waivers` in {new.settings_path}"
+            )
+            yield Finding("personal_data", item.path, f"{item.id} holds {kinds}", fix, item.id, found[0][0])
+
+
+def find(text: str) -> list[Span]:
+    """The personal data in a text, in order and without overlaps."""
+    if not re.search(_WORTH_A_LOOK, text):
+        return []
+    spans: list[Span] = []
+    found = (Span(*place, kind) for kind, about in _KINDS.items() for place in about.find(text))
+    for span in sorted(found, key=lambda span: (span.start, -span.end)):
+        if not spans or span.start >= spans[-1].end:
+            spans.append(span)
+        elif span.end > spans[-1].end:
+            spans[-1] = spans[-1]._replace(end=span.end)
+    return spans
+
+
+def redact(text: str) -> str:
+    """The text with placeholders that pass the rule. Different addresses stay different."""
+    addresses: dict[str, int] = {}
+    while spans := find(text):  # Taking one number out can lay its neighbour bare.
+        parts, done = [], 0
+        for start, end, kind in spans:
+            placeholder = _KINDS[kind].placeholder
+            if kind == "email":
+                placeholder %= addresses.setdefault(text[start:end].lower(), len(addresses) + 1)
+            parts += [text[done:start], placeholder]
+            done = end
+        text = "".join(parts) + text[done:]
+    return text
+
+
+def _in_item(item: Item) -> list[tuple[int, str]]:
+    """The line and the kind of each find, in the values and in the file's comments."""
+    found = {
+        (keys, span.kind)
+        for keys, text in _values(item.fields, ())
+        if re.search(_WORTH_A_LOOK, text) and not _TEAM_AND_DATES.fullmatch(".".join(map(str, keys)))
+        for span in find(text)
+    }
+    spans = yaml_reader.locate(item.source, item.path) if found else {}
+    lines = [(spans[keys].line if keys in spans else 1, kind) for keys, kind in found]
+    if b"#" in item.source:
+        for number, line in enumerate(item.source.decode(errors="replace").split("\n"), 1):
+            lines += [(number, span.kind) for span in find(f" {line}".partition(" # ")[2])]
+    return sorted(lines)
+
+
+def _values(value: Any, keys: yaml_reader.Keys) -> Iterator[tuple[yaml_reader.Keys, str]]:
+    """Each value after its key, which may say that it is a phone number or a key, or be an address."""
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        is_nested = isinstance(inner, dict | list)
+        yield (*keys, key), f"{key}: {'' if is_nested else inner}"
+        if is_nested:
+            yield from _values(inner, (*keys, key))
+
+
+# The patterns are compiled on first use, which most commits never reach. In ASCII mode, a word ends where
+# Chinese or Japanese text begins.
+_WORTH_A_LOOK = r"@|\d(?:\D{0,2}\d){6}|[\w/+-]{16}|PRIVATE KEY|[A-Za-z]{2}\d\d"
+_EMAIL = r"(?<![\w.%+-])[\w.%+'-]{1,64}@((?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24})"
+_NO_MAILBOX = (
+    r"(?i)(?:.*\.)?(?:example\.(?:com|org|net)|example|test|invalid|localhost|png|jpe?g|gif|svg|webp)"
+)
+_CARD = r"(?a)(?<!\w)(?<!\d\.)(?=(\d{13,19}|\d{4}([ \xa0.-])\d{4}\2\d{4}\2\d{4}"
+    r"|\d{4}([ \xa0-])\d{6}\3\d{4,5})(?!\w))"
+_ISSUED = r"4\d{12}|4\d{15}|4\d{18}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d)\d{14,17}"
+_IBAN = r"(?a)\b(?=([A-Za-z]{2}\d\d(?:[ \xa0-]?[A-Za-z\d]){11,30})\b)"
+_PHONE = r"(?a)(?<![\w#/$€£+])(?<!\w[.-])(?!\d{4}-\d\d-\d\d\b)\(?\+?\(?\d(?:[ \xa0()./-]{0,2}\d){6,40}(?!\w)"
+_PHONE_CUE = (
+    r"(?i)(?:phone|\btel|\bmobile|\bcell|\bfax|whatsapp|\b(?:call|text|reach) me)"
+    r"(?:\W|_|number|no|is|at|on)*$"
+)
+_TRUNK_ZERO_REGIONS = ("GB", "DE", "FR", "NL", "AU", "JP", "IN")
+_KEYS = (
+    r"\bsk-(?=[\w-]{0,200}[A-Z\d])[\w-]{20,}",  # OpenAI, Anthropic
+    r"\b[rs]k_(?:live|test)_\w{16,}",  # Stripe
+    r"\b(?:AKIA|ASIA)[A-Z\d]{16}\b",  # AWS
+    r"\b(?:gh[oprsu]_|github_pat_|glpat-|hf_|npm_|gsk_)(?=\w{0,200}[A-Z\d])[\w-]{20,}",
+    r"\bxox[abeprs]-[\w-]{16,}",  # Slack
+    r"\bAIza[\w-]{35}",  # Google
+    r"(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*",  # JSON Web Tokens
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----"
+    r"(?:[\s\\]*[A-Za-z\d+/=]+(?=[\r\n\\]|$))*(?:\s*-----END [A-Z ]+-----)?",
+    r"""(?i:bearer |(?:api[ _-]?key|(?:access|secret)[ _-]?(?:key|token)|client_secret)"""
+    r"""(?:["':= ]|\bis\b){1,8})"""
+    r"(?P<value>(?=[\w/+.-]{0,200}\d)[\w/+-][\w/+.-]{18,}[\w/+-]=*)",
+)
+
+
+def _emails(text: str) -> Places:
+    # Letters of alphabets may stand in an address; those of scripts without spaces start the next word.
+    pattern = "(?a)" + _EMAIL.replace(r"\w", r"\w\xc0-\u052f")
+    for found in re.finditer(pattern, text) if "@" in text else ():
+        if not re.fullmatch(_NO_MAILBOX, found[1]):
+            yield found.end() - len(found[0].lstrip("'")), found.end()
+
+
+def _cards(text: str) -> Places:
+    for found in re.finditer(_CARD, text):
+        if re.fullmatch(_ISSUED, digits := re.sub(r"\D", "", found[1])):
+            from stdnum import luhn
+
+            if luhn.is_valid(digits):
+                yield found.span(1)
+
+
+def _ibans(text: str) -> Places:
+    for found in re.finditer(_IBAN, text):
+        from stdnum import iban
+
+        # The pattern runs on into the words that follow, so each end of a word is tried.
+        for word in re.finditer(r"\w+", found[1]):
+            if word.end() >= 15 and iban.is_valid(
+                "".join(found[1][: word.end()].split()), check_country=False
+            ):
+                yield found.start(), found.start() + word.end()
+                break
+
+
+def _phones(text: str) -> Places:
+    """Bare digits are mostly order numbers: a phone number has a `+`, its country's grouping, or a cue."""
+    for found in re.finditer(_PHONE, text):
+        start, number = found.start(), found[0]
+        digits = re.sub(r"\D", "", number)
+        if len(digits) <= 15 and re.search(_PHONE_CUE, text[max(0, start - 30) : start]):
+            yield found.span()
+        elif "+" in number or (len(digits) >= 10 and digits != number):
+            from phonenumbers import Leniency, PhoneNumberMatcher
+
+            leniency = (
+                Leniency.POSSIBLE if "+" in number and not number[1:].isdigit() else Leniency.STRICT_GROUPING
+            )
+            for region in _TRUNK_ZERO_REGIONS if digits[0] == "0" else ("US",):
+                for match in PhoneNumberMatcher(number, region, leniency):
+                    if not match.raw_string.isdigit():
+                        yield start + match.start, start + match.end
+
+
+def _keys(text: str) -> Places:
+    for found in re.finditer("(?a)" + "|".join(_KEYS), text):
+        yield found.span("value" if found["value"] else 0)
+
+
+class _Kind(NamedTuple):
+    phrase: str
+    placeholder: str
+    find: Callable[[str], Places]
+
+
+_KINDS = {
+    "email": _Kind("an e-mail address", "person%d@example.com", _emails),
+    "key": _Kind("an API key", "[KEY]", _keys),
+    "iban": _Kind("an IBAN", "[IBAN]", _ibans),
+    "card": _Kind("a card number", "[CARD]", _cards),
+    "phone": _Kind("a phone number", "[PHONE]", _phones),
+}
