@@ -1,7 +1,7 @@
 """The start of every run: its items, its pins and its name."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any
@@ -30,7 +30,7 @@ def begin(
     trials: int = 1,
     release: bool = False,
     drafts: bool = False,
-    filters: Filters = {},
+    filters: Mapping[str, Sequence[str]] = {},
     shard: tuple[int, int] | None = None,
     options: Mapping[str, Any] = {},
     baseline: bool = False,

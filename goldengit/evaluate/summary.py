@@ -80,9 +80,7 @@ def summarise(run: Run) -> Summary:
 
 
 def interval(tally: Tally) -> Interval:
-    """Trials of one item are not independent, so the sample is as large as the items, not the trials."""
-    size = min(tally.scored, tally.items)
-    return wilson((tally.rate or 0) * size, size)
+    return wilson((tally.rate or 0) * tally.effective, tally.effective)
 
 
 def rate_json(tally: Tally) -> dict[str, Any]:

@@ -128,17 +128,22 @@ class Tally:
     scored: int = 0
     covered: int = 0
     """The items that have a verdict for every trial."""
+    effective: float = 0
+    """Kish's effective sample size: trials of one item, and paraphrases, are not independent."""
 
     @classmethod
     def of(cls, results: Iterable[Result]) -> Self:
-        items = passed = scored = covered = 0
+        items = passed = covered = 0
+        families: dict[str, int] = {}
         for result in results:
             verdicts = [trial.verdict for trial in result.trials if trial.verdict in SCORED]
             items += 1
             passed += verdicts.count("pass")
-            scored += len(verdicts)
             covered += len(verdicts) == len(result.trials)
-        return cls(items, passed, scored, covered)
+            family = result.family or result.id
+            families[family] = families.get(family, 0) + len(verdicts)
+        scored = sum(families.values())
+        return cls(items, passed, scored, covered, scored**2 / (sum(n * n for n in families.values()) or 1))
 
     @property
     def rate(self) -> float | None:

@@ -48,11 +48,8 @@ def section(title: str, rows: Sequence[Sequence[object]]) -> Iterator[str]:
 def page(summary: Summary) -> Iterator[str]:
     run, tally = summary.run, summary.open
     unit = "trials" if run.trials > 1 else "items"
-    yield (
-        f"{run.name}: {tally.passed:,} of {tally.scored:,} {unit} passed, {percent(tally.rate)} {bounds(tally)}"
-        if tally.scored
-        else f"{run.name}: no {'open ' * run.release}item has a verdict"
-    )
+    passed = f"{tally.passed:,} of {tally.scored:,} {unit} passed, {percent(tally.rate)} {bounds(tally)}"
+    yield f"{run.name}: {passed if tally.scored else 'no verdicts'}"
     yield ""
     yield from table(_facts(summary), indent=2)
     for title, results, verdict in (

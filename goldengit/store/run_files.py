@@ -111,12 +111,14 @@ def _run(body: Mapping[str, Any], path: str) -> Run:
     _texts(list(body["pins"].values()))
     sealed = _tally(body["held_out"])
     # The file's name is the run's, so a copy under another name is a run of its own.
-    head = {key: body[key] for key in _HEAD} | {"name": path.rpartition("/")[2].removesuffix(".json")}
+    head = {key: body[key] for key in _HEAD}
+    head["name"] = path.rpartition("/")[2].removesuffix(".json")
     return Run(results={}, sealed=sealed if sealed.items else None, **head)
 
 
 def _tally(counts: Mapping[str, int]) -> Tally:
-    return Tally(**{name: int(number) for name, number in counts.items()})
+    _require(all(isinstance(number, int | float) for number in counts.values()))
+    return Tally(**counts)
 
 
 def _row(result: Result) -> dict[str, Any]:

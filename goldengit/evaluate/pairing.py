@@ -1,0 +1,110 @@
+"""Lining two runs up, item by item."""
+
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, field
+from typing import Literal
+
+from goldengit.model.run import SCORED, Result, Run, Trial, Verdict
+
+Kind = Literal["paired", "unscored", "added", "retired", "redefined", "missing"]
+"""`missing` is for an item that the candidate lacks although it was not retired."""
+
+_UNSEEN = Trial("unverified")
+
+
+@dataclass(frozen=True)
+class Exam:
+    """What a branch's base says about the items, where the branch's own word cannot be taken."""
+
+    rewritten: Set[str] = field(default_factory=frozenset)
+    """The items that the branch retired, redefined or grades by other means. Their passes prove nothing."""
+    high_risk: Set[str] = field(default_factory=frozenset)
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """One item that either run knows."""
+
+    kind: Kind
+    item: Result
+    """The candidate's, if it has one."""
+    before: Result | None
+    after: Result | None
+    old: Sequence[Trial]
+    new: Sequence[Trial]
+    """The trials that count: as many on each side, and unverified where there is no evidence."""
+    high_risk: bool
+    rewritten: bool
+    change: int
+    """The passes that a paired item gained, or lost if negative."""
+    at_stake: int
+    """The passes that any other item may have lost unseen. An item with some is an unknown."""
+
+    @property
+    def id(self) -> str:
+        return self.item.id
+
+    @property
+    def first(self) -> Result:
+        """The baseline's, if it has one."""
+        return self.before or self.item
+
+    @property
+    def family(self) -> str:
+        # The baseline's word, or calling the broken items paraphrases of one would hide a drop.
+        return self.first.family or self.id
+
+    @property
+    def same_judge(self) -> bool:
+        return self.first.judge == self.item.judge
+
+
+def having(trials: Sequence[Trial], verdict: Verdict) -> int:
+    return [trial.verdict for trial in trials].count(verdict)
+
+
+def scorable(run: Run, held_out: bool) -> dict[str, Result]:
+    """One side of a run, less the drafts that have nothing to check."""
+    results = run.side(held_out)
+    return {each.id: each for each in results if not (run.drafts and having(each.trials, "invalid"))}
+
+
+def pairs(baseline: Run, candidate: Run, exam: Exam, held_out: bool) -> Iterator[Pair]:
+    """The open items or the held-out ones, in order of id."""
+    olds, news = scorable(baseline, held_out), scorable(candidate, held_out)
+    if held_out:  # An item that has since been opened still answers for its held-out result.
+        news |= {id: result for id, result in scorable(candidate, False).items() if id in olds}
+    withdrawn = {each.id: each for each in candidate.withdrawn if each.held_out == held_out}
+    retired = {*candidate.retired, *candidate.retired_held_out}
+    unseen = (_UNSEEN,) * min(baseline.trials, candidate.trials)
+    for id in sorted({*olds, *news, *withdrawn}):
+        before, after = olds.get(id), news.get(id)
+        item = after or before or withdrawn[id]
+        rewritten = id in exam.rewritten
+        old = before.trials[: len(unseen)] if before else unseen
+        new = after.trials[: len(unseen)] if after and not rewritten else unseen
+        kind = _kind(before, after, id in retired) or ("paired" if _comparable(old, new) else "unscored")
+        change = at_stake = 0
+        if kind == "paired":
+            change = having(new, "pass") - having(old, "pass")
+        elif kind != "retired" or rewritten:
+            at_stake = max(0, len(old) - having(old, "fail") - having(new, "pass"))
+        risks = (item.risk, (before or item).risk, withdrawn.get(id, item).risk)
+        high_risk = "high" in risks or id in exam.high_risk
+        yield Pair(kind, item, before, after, old, new, high_risk, rewritten, change, at_stake)
+
+
+def _kind(before: Result | None, after: Result | None, retired: bool) -> Kind | None:
+    if after is None:
+        return "retired" if retired else "missing"
+    if before is None:
+        return "added"
+    if before.fingerprint != after.fingerprint:
+        return "redefined"
+    return None if before.judge == after.judge else "unscored"
+
+
+def _comparable(old: Sequence[Trial], new: Sequence[Trial]) -> bool:
+    return all(
+        was.verdict in ("pass", "fail") and now.verdict in SCORED for was, now in zip(old, new, strict=True)
+    )

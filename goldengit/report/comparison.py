@@ -1,0 +1,178 @@
+"""A comparison in words, and for the terminal. The verdict comes first, and flips before totals."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from goldengit.evaluate.comparison import Comparison, Shift
+from goldengit.evaluate.pairing import Pair, having
+from goldengit.evaluate.summary import why
+from goldengit.model.words import count, shorten, some
+from goldengit.report import run as runs
+from goldengit.report.text import table
+
+Row = tuple[str, ...]
+
+_ITEM_COLUMNS = ("Item", "Risk", "Slice", "Passes", "Why")
+_BLOCKS = {
+    "drop": "more items broke than chance explains",
+    "slice": "more items broke than chance explains in {slices}",
+    "high_risk": "high-risk items broke: {ids}",
+    "errors": "{items} newly ended in an error",
+    "forbidden_call": "a forbidden tool was called on {ids}",
+    "schema": "the output is no longer valid for its schema on {ids}",
+    "behaviour": "a refusal, clarification or confirmation check stopped passing on {ids}",
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    columns: Row
+    rows: Sequence[Row]
+
+
+def page(comparison: Comparison) -> Iterator[str]:
+    yield f"{comparison.verdict.upper()}  {headline(comparison)}"
+    if causes := blocks(comparison):
+        yield ""
+        yield from table(causes, indent=2)
+    for doubt in comparison.doubts:
+        yield f"\n  {doubt.cause}\n    {doubt.fix}"
+    yield ""
+    yield from table(facts(comparison), indent=2)
+    if lines := split(comparison):
+        yield ""
+        yield from (f"  {line}" for line in lines)
+    for section in sections(comparison):
+        yield from runs.section(section.title, section.rows)
+    if comparison.notices:
+        yield ""
+        yield from (f"  {notice}" for notice in comparison.notices)
+
+
+def headline(comparison: Comparison) -> str:
+    shift = comparison.shift
+    if not shift.paired:
+        return "no item could be compared"
+    if not (shift.lost or shift.gained):
+        return f"no flip on the {count(shift.paired, 'item')} that could be compared"
+    fixed = f"{shift.gained:,} {'was' if shift.gained == 1 else 'were'} fixed"
+    text = f"{count(shift.lost, 'item')} broke and {fixed} ({p_text(shift.p_value)})"
+    if high := sum(pair.high_risk for pair in comparison.lost):
+        text += f"; {high:,} of the {shift.lost:,} {'is' if high == 1 else 'are'} high risk"
+    return text
+
+
+def blocks(comparison: Comparison) -> list[Row]:
+    """Each reason with its explanation."""
+    rows: list[Row] = []
+    for reason, pairs in comparison.blocks.items():
+        ids, items = some((pair.id for pair in pairs), 5), count(len(pairs), "item")
+        rows.append(
+            (reason, _BLOCKS[reason].format(ids=ids, items=items, slices=some(comparison.dropped, 5)))
+        )
+    if comparison.held_out:
+        rows += [(reason, "among the held-out items") for reason in comparison.held_out.reasons]
+    return rows
+
+
+def facts(comparison: Comparison) -> list[Row]:
+    """The two runs side by side, under a row of headings."""
+    old, new = comparison.baseline, comparison.candidate
+    return [
+        ("", "baseline", "candidate"),
+        ("run", old.name, new.name),
+        ("dataset", runs.version(old), runs.version(new)),
+        *([("commit", runs.commit(old), runs.commit(new))] if old.commit != new.commit else []),
+        *((key, *(shorten(pin or "-", 40) for pin in pins)) for key, pins in comparison.pins.items()),
+        ("pass rate", *map(runs.rate, comparison.rates)),
+    ]
+
+
+def split(comparison: Comparison) -> list[str]:
+    """The system's part of the change, the dataset's part, and what the test could have seen."""
+    shift, lines = comparison.shift, []
+    if shift.paired:
+        lines.append(f"On the {count(shift.paired, 'unchanged item')}: {moved(shift)}")
+    kinds = Counter(pair.kind for pair in comparison.pairs if pair.kind != "paired")
+    if kinds:
+        own = kinds.keys() <= {"added", "retired", "redefined"}
+        listed = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items()))
+        part = comparison.dataset_part
+        title = "The dataset's own changes" if own else "The other items"
+        lines.append(f"{title}: " + (listed if part is None else f"{points(part)} points ({listed})"))
+    if held_out := comparison.held_out:
+        hidden = held_out.shift
+        flips = f"{hidden.lost:,} broke, {hidden.gained:,} fixed ({p_text(hidden.p_value)})"
+        lines.append(f"On {count(hidden.paired, 'held-out item')}: {moved(hidden)}; {flips}")
+    if comparison.verdict == "pass":
+        drop = comparison.smallest_drop
+        lines.append(
+            f"These items catch a drop of {ceil(drop * 1000) / 10} points four times in five"
+            if drop
+            else "These items are too few to be sure of catching a drop of any size"
+        )
+    return lines
+
+
+def sections(comparison: Comparison) -> list[Section]:
+    """The lists that have rows."""
+    lost = comparison.lost
+    blamed = {pair.id: pair for pairs in comparison.blocks.values() for pair in pairs}
+    flaky = {pair.id for pair in comparison.flaky}
+    lists = {
+        "Broke": [pair for pair in lost if pair.id not in flaky],
+        "Also blocking": [pair for pair in blamed.values() if pair.change >= 0],
+        "Flaky: passed when run again": comparison.flaky,
+        "Fixed": comparison.gained,
+        "May have broken unseen": [pair for pair in comparison.unknown if pair.id not in blamed],
+    }
+    found = [
+        Section(title, _ITEM_COLUMNS, [_row(pair) for pair in sorted(pairs, key=lambda p: not p.high_risk)])
+        for title, pairs in lists.items()
+    ]
+    changed = ((kind, comparison.of_kind(kind)) for kind in ("added", "retired", "redefined"))
+    rows = [(kind, some((pair.id for pair in pairs), 8)) for kind, pairs in changed if pairs]
+    found.append(Section("Changed in the dataset", ("Change", "Items"), rows))
+    worst_first = sorted(comparison.slices.items(), key=lambda each: each[1].difference)
+    slices = [
+        (name, count(shift.paired, "item"), moved(shift), "dropped" * (name in comparison.dropped))
+        for name, shift in worst_first
+        if shift.lost or shift.gained
+    ]
+    found.append(Section("Slices that moved", ("Slice", "Paired", "Pass rate", "Test"), slices))
+    return [section for section in found if section.rows]
+
+
+def explain(pair: Pair) -> str:
+    """Why the candidate did not pass an item."""
+    trials = pair.after.trials if pair.after else ()
+    checks = (check for trial in trials for check in trial.checks if check.criterion == "must_not_call")
+    reason = next((check.reason for check in checks if check.verdict == "fail"), "") or why(trials)
+    if pair.kind == "paired":
+        return reason
+    return f"{pair.kind}: {reason}" if reason else pair.kind
+
+
+def moved(shift: Shift) -> str:
+    """`90.0% -> 85.5%, -4.5 points [-8.4, -0.5]`."""
+    rates = f"{runs.percent(shift.before.rate)} -> {runs.percent(shift.after.rate)}"
+    return f"{rates}, {points(shift.difference)} points [{', '.join(map(points, shift.interval))}]"
+
+
+def points(share: float) -> str:
+    return f"{round(share * 100, 1) or 0:+.1f}"
+
+
+def p_text(p: float) -> str:
+    return "p < 0.0001" if p < 0.0001 else f"p = {p:.3g}" if p < 0.01 or p == 1 else f"p = {p:.3f}"
+
+
+def _row(pair: Pair) -> Row:
+    several = len(pair.new) > 1 and pair.kind == "paired"
+    passes = f"{having(pair.old, 'pass')} -> {having(pair.new, 'pass')} of {len(pair.new)}" if several else ""
+    reason = explain(pair)
+    risk = "high" if pair.high_risk else pair.item.risk
+    return pair.id, risk, pair.item.slice, passes, "" if reason == "fail" else shorten(reason, 120)

@@ -1,0 +1,66 @@
+"""A comparison as JUnit XML, for a CI system's test view. It has a failure only if the gate does not pass."""
+
+import re
+from collections.abc import Iterable
+from xml.etree import ElementTree
+
+from goldengit.evaluate.comparison import Comparison
+from goldengit.evaluate.doubts import Doubt
+from goldengit.evaluate.pairing import Pair, having
+from goldengit.report import comparison as words
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_TAGS = {"blocked": "failure", "inconclusive": "error"}
+
+
+def page(comparison: Comparison) -> str:
+    """One case for the verdict, and one for each open item.
+
+    An item that blocks is a failure. One that does not pass, and does not block, is skipped.
+    """
+    dataset = comparison.candidate.dataset
+    blamed: dict[str, list[str]] = {}
+    for reason, pairs in comparison.blocks.items():
+        for pair in pairs:
+            blamed.setdefault(pair.id, []).append(reason)
+    message = "; ".join([*comparison.reasons, *(doubt.cause for doubt in comparison.doubts)])
+    gate = _case(dataset, "gate", _TAGS.get(comparison.verdict), message, "\n".join(words.page(comparison)))
+    items = (
+        _item(dataset, pair, blamed.get(pair.id, [])) for pair in comparison.pairs if pair.kind != "retired"
+    )
+    return _document(dataset, [gate, *items])
+
+
+def undecided(dataset: str, doubt: Doubt) -> str:
+    return _document(dataset, [_case(dataset, "gate", "error", doubt.cause, doubt.fix)])
+
+
+def _item(dataset: str, pair: Pair, reasons: list[str]) -> ElementTree.Element:
+    group = f"{dataset}.{pair.item.slice or 'items'}"
+    if reasons:
+        return _case(group, pair.id, "failure", ", ".join(reasons), words.explain(pair))
+    if having(pair.new, "pass") == len(pair.new):
+        return _case(group, pair.id)
+    state = "broke" if pair.change < 0 else "did not pass"
+    return _case(group, pair.id, "skipped", f"{state}, and does not block", words.explain(pair))
+
+
+def _case(
+    group: str, name: str, tag: str | None = None, message: str = "", text: str = ""
+) -> ElementTree.Element:
+    case = ElementTree.Element("testcase", classname=group, name=name)
+    if tag:
+        ElementTree.SubElement(case, tag, message=message).text = text
+    return case
+
+
+def _document(dataset: str, cases: Iterable[ElementTree.Element]) -> str:
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name=f"goldengit {dataset}")
+    suite.extend(cases)
+    suite.set("tests", str(len(suite)))
+    for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        suite.set(attribute, str(sum(1 for _ in suite.iter(tag))))
+    ElementTree.indent(root)
+    text = _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'

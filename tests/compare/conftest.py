@@ -1,0 +1,27 @@
+from dataclasses import replace
+
+import pytest
+
+from goldengit.evaluate.start import begin
+from goldengit.model.run import Trial
+from goldengit.store import runs
+
+
+@pytest.fixture
+def score():
+    """Saves a run of a clone's items, in which all but those of `trials` pass."""
+
+    def score(clone, name, trials=(), baseline=False, **options):
+        workspace, trials = clone.workspace, dict(trials)
+        run, _ = begin(workspace, workspace.snapshot(), name=name, **options)
+        results = {
+            id: replace(result, trials=(trials.get(id, Trial("pass")),) * run.trials)
+            for id, result in run.results.items()
+        }
+        run = replace(run, results=results, finished=True)
+        runs.save(workspace, run)
+        if baseline:
+            runs.keep(workspace, run, baseline=True)
+        return run
+
+    return score
