@@ -20,7 +20,13 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "demo": [["goldengit", "demo"]],
     "test": [["pytest", "--numprocesses=auto"]],
-    "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    "lint": [
+        ["ruff", "check"],
+        ["ruff", "format", "--check"],
+        ["mypy"],
+        ["lint-imports"],
+        ["goldengit", "check"],
+    ],
     "bench": [["python", "-m", "benchmarks"]],
 }
 
@@ -42,8 +48,7 @@ def set_up(extras: str) -> None:
 
 
 def run(command: list[str | Path], folder: Path) -> None:
-    path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-    if code := subprocess.call(command, cwd=folder, env={**os.environ, "PATH": path}):
+    if code := subprocess.call(command, cwd=folder):
         sys.exit(code)
 
 
