@@ -2,17 +2,24 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from goldengit.cli import options
-from goldengit.cli.output import say, say_json
-from goldengit.cli.runs import release_option
-from goldengit.evaluate.comparison import EXIT_CODES, Comparison
+from goldengit.cli.output import note, say, say_json
+from goldengit.cli.run import perform, run_options
+from goldengit.cli.runs import keep_and_tell, release_option
+from goldengit.evaluate import gate as gating
+from goldengit.evaluate.comparison import EXIT_CODES, Comparison, undecided_json
+from goldengit.evaluate.doubts import Doubt
 from goldengit.evaluate.lookup import compare_stored
+from goldengit.evaluate.runner import RunOptions
+from goldengit.model.errors import Inconclusive
 from goldengit.report import comparison as report
 from goldengit.report import junit, markdown
+from goldengit.store import runs
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 markdown_option = click.option(
@@ -51,21 +58,79 @@ def compare(
     sys.exit(EXIT_CODES[comparison.verdict])
 
 
+@click.command()
+@click.argument("ref", metavar="[RUN]", required=False)
+@click.option("--base", metavar="REF", help="What the change is held against. Default: the release branch.")
+@click.option(
+    "--confirm", metavar="N", type=click.IntRange(0), help="Rerun a flip that blocks by itself N times."
+)
+@run_options
+@markdown_option
+@junit_option
+@options.dataset
+@options.as_json
+def gate(
+    ref: str | None,
+    base: str | None,
+    confirm: int | None,
+    how: RunOptions,
+    keep: bool,
+    markdown_file: Path | None,
+    junit_file: Path | None,
+    dataset: str | None,
+    as_json: bool,
+) -> None:
+    """Run the system, or take RUN, and compare it with the baseline.
+
+    Exits with 0 for a pass, 1 if blocked, and 3 if inconclusive. If the branch changes more than the
+    dataset's items, the baseline and the settings are the base's. `--baseline` acts only on a pass.
+
+    \b
+      goldengit gate --confirm 2 --markdown gate.md
+      goldengit gate --base HEAD    # accept a joint change to the system and its items
+    """
+    workspace = options.workspace(dataset, ref, how.at)
+    try:
+        comparison = gating.gate(workspace, how, ref, base=base, confirm=confirm, perform=perform)
+    except Inconclusive as error:
+        _show_doubt(workspace.name, Doubt(error.message, error.fix), markdown_file, junit_file, as_json)
+        sys.exit(error.exit_code)
+    _show(comparison, markdown_file, junit_file, as_json)
+    name, promoted = comparison.candidate.name, how.baseline and comparison.verdict == "pass"
+    if how.baseline and not promoted:
+        note(f"{name} did not pass, so the baseline stays as it is")
+    if promoted or (keep and comparison.candidate.finished):
+        keep_and_tell(workspace, runs.load(workspace, name), promoted)
+    sys.exit(EXIT_CODES[comparison.verdict])
+
+
+def _show_doubt(
+    dataset: str, doubt: Doubt, markdown_file: Path | None, junit_file: Path | None, as_json: bool
+) -> None:
+    if as_json:
+        say_json(undecided_json(doubt))
+    else:
+        say(f"INCONCLUSIVE  {doubt.cause}\n  {doubt.fix}")
+    _write_markdown(markdown_file, lambda: markdown.undecided(doubt))
+    if junit_file:
+        _write(junit_file, junit.undecided(dataset, doubt))
+
+
 def _show(comparison: Comparison, markdown_file: Path | None, junit_file: Path | None, as_json: bool) -> None:
     if as_json:
         say_json(comparison.as_json())
     else:
         say(report.page(comparison))
-    _write_markdown(markdown_file, markdown.page(comparison))
+    _write_markdown(markdown_file, lambda: markdown.page(comparison))
     if junit_file:
         _write(junit_file, junit.page(comparison))
 
 
-def _write_markdown(file: Path | None, text: str) -> None:
+def _write_markdown(file: Path | None, page: Callable[[], str]) -> None:
     if file:
-        _write(file, text)
+        _write(file, page())
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        _write(Path(summary), f"\n{text}", mode="a")
+        _write(Path(summary), f"\n{page()}", mode="a")
 
 
 def _write(file: Path, text: str, mode: str = "w") -> None:

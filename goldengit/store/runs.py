@@ -194,7 +194,7 @@ def keep(workspace: Workspace, run: Run, baseline: bool = False) -> None:
     with transaction.locked(workspace.repo):
         settings = workspace.outline().settings
         earlier = _heading(workspace, run.name, kept=True) or _heading(workspace, run.name, kept=False)
-        if not earlier or earlier.run.created != run.created:
+        if not (earlier and earlier.run.finished and earlier.run.created == run.created):
             save(workspace, run)
         if baseline:
             baselines.require_eligible(run)

@@ -9,13 +9,13 @@ from goldengit.store import runs
 
 @pytest.fixture
 def score():
-    """Saves a run of a clone's items, in which all but those of `trials` pass."""
+    """Saves a run of a clone's items, in which all but those in `unlike` pass."""
 
-    def score(clone, name, trials=(), baseline=False, **options):
-        workspace, trials = clone.workspace, dict(trials)
+    def score(clone, name, unlike=(), baseline=False, **options):
+        workspace, unlike = clone.workspace, dict(unlike)
         run, _ = begin(workspace, workspace.snapshot(), name=name, **options)
         results = {
-            id: replace(result, trials=(trials.get(id, Trial("pass")),) * run.trials)
+            id: replace(result, trials=(unlike.get(id, Trial("pass")),) * run.trials)
             for id, result in run.results.items()
         }
         run = replace(run, results=results, finished=True)

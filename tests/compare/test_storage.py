@@ -134,6 +134,7 @@ def test_a_version_stands_for_its_baseline_or_else_its_newest_run(released, scor
 def test_git_gets_verdicts_dvc_gets_outputs_and_held_out_results_go_only_to_their_remote(released, score):
     storage, vault = released.add_dvc_remote(), released.add_dvc_remote("vault", default=False)
     released.configure(held_out={"remote": "vault"})
+    released.write("datasets/support/.gitignore", "/runs/local/\n")  # So that DVC sees every pointer.
     released.item("hidden-1", held_out=True)
     released.item("hidden-2", held_out=True)
     released.run("bump", "-m", "Hold two out")
@@ -177,7 +178,7 @@ def test_a_run_of_bare_verdicts_needs_no_dvc(released, score):
         ('["pass"]', "[]", "not a run as goldengit wrote it"),
         ('"trials": 1', '"trials": "1"', "not a run as goldengit wrote it"),
         ('"ans-0002"', '"ans-0001"', "not a run as goldengit wrote it"),
-        ('"ans-0002"', "<<<<<<< HEAD\n", "base.json:20:"),
+        ('"ans-0002"', "<<<<<<< HEAD\n", "base.json:21:"),
         ('"format": 1', '"format": 2', "upgrade goldengit"),
     ],
 )

@@ -251,6 +251,7 @@ def test_an_unchanged_noisy_system_rarely_trips_drop_or_slice():
         return [item(f"a{n}", "pf"[chance.random() > p], slice=f"s{n % 4}") for n, p in enumerate(odds)]
 
     blocked = sum(judged(noisy(), noisy(), steady=0).verdict == "blocked" for _ in range(400))
+    print(f"{blocked} of 400 blocked")
     assert 0 < blocked <= 0.05 * 400
 
 
