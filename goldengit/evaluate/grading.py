@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
+from goldengit.evaluate.readiness import missing_judge
 from goldengit.evaluate.secrets import Secrets
 from goldengit.model import criteria
 from goldengit.model.criteria.conduct import BEHAVIOURS
@@ -81,14 +82,14 @@ class Grader:
         stop: Stop | None = None,
         seconds: float | None = None,
     ) -> Trial:
-        """One trial, from a reply to each turn. `known` holds checks made elsewhere, such as the end state."""
+        """One trial, from a reply to each turn. `known` holds checks that were made elsewhere."""
         asked, turns = dict(places(item)), len(item.inputs)
         if not asked:
             return Trial("invalid", reason="the item has nothing to check")
         if len(replies) != turns and not stop:
             stop = Stop("unverified", f"the item has {turns} turns, and {len(replies)} were answered")
             replies = replies if len(replies) < turns else ()
-        hidden = self.secrets.hide(list(replies))
+        hidden = [{key: self.secrets.hide(value) for key, value in reply.items()} for reply in replies]
         settled = {
             place: known.get(place) or _settle(place, step, replies, hidden, turns)
             for place, step in asked.items()
@@ -108,8 +109,7 @@ class Grader:
         if decided and name not in BEHAVIOURS:
             return unverified("the judge was not asked, as the trial could no longer pass")
         if self.judge is None:
-            flag = f", or have the target return `{BEHAVIOURS[name][0]}`" if name in BEHAVIOURS else ""
-            return unverified(f"{name} needs a judge: set `judge` in dataset.yaml{flag}")
+            return unverified(missing_judge(name))
         return self.judge.decide(name, item, step, replies)
 
     def _told(self, reason: str) -> str:

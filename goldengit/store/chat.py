@@ -1,5 +1,6 @@
 """One model at an OpenAI-compatible endpoint. Only what the settings name is used: no ambient key or URL."""
 
+import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl
@@ -27,6 +28,7 @@ class Chat:
         key = environment.variable(named, f"the `api_key_env` of {purpose}") if named else "none"
         self._settings = settings
         self._deadlines = Deadlines()
+        weakref.finalize(self, self._deadlines.close)
         try:
             self._client = openai.OpenAI(
                 base_url=url, api_key=key, max_retries=0, default_query=dict(parse_qsl(query))
@@ -41,10 +43,7 @@ class Chat:
 
     def complete(self, messages: Sequence[Message], seconds: float) -> Message:
         """The model's message, or `Failure`. One attempt: see `retries.patiently`."""
-        try:
-            body = self._deadlines.call(lambda: self._post(messages, seconds), seconds)
-        except Overdue as overdue:
-            raise Failure(str(overdue)) from None
+        body = self._deadlines.call(lambda: self._post(messages, seconds), seconds)
         try:
             match parse(body):
                 case {"choices": [{"message": dict(message)}, *_]}:
@@ -52,10 +51,6 @@ class Chat:
         except ValueError:
             pass
         raise Failure(f"the reply is no chat completion: {body}")
-
-    def close(self) -> None:
-        self._deadlines.close()
-        self._client.close()
 
     def _post(self, messages: Any, seconds: float) -> str:
         import openai

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+from goldengit.store.retries import Failure
+
 T = TypeVar("T")
-_Task = tuple[Callable[[], Any], "SimpleQueue[tuple[Any, BaseException | None]]"]
+_Task = tuple[Callable[[], Any], "SimpleQueue[tuple[Any, BaseException | None]] | None"]
 
 
-class Overdue(Exception):
+class Overdue(Failure):
     """The call is still running, and nobody waits for it any more."""
 
     def __init__(self, seconds: float) -> None:
@@ -34,11 +36,7 @@ class Deadlines:
 
     def call(self, work: Callable[[], T], seconds: float) -> T:
         """What `work` returns or raises, or `Overdue`."""
-        try:
-            inbox = self._free.pop()
-        except IndexError:
-            inbox = SimpleQueue()
-            threading.Thread(target=self._serve, args=(inbox,), daemon=True).start()
+        inbox = self._thread()
         outbox: SimpleQueue[tuple[T, BaseException | None]] = SimpleQueue()
         self._busy.add(inbox)
         inbox.put((work, outbox))
@@ -50,10 +48,23 @@ class Deadlines:
             raise error
         return value
 
+    def hand_over(self, work: Callable[[], object]) -> None:
+        """Give the thread that was last free to work that nobody waits for."""
+        inbox = self._thread()
+        inbox.put((work, None))
+
     def close(self) -> None:
         for inbox in (*self._free, *self._busy):
             inbox.put(None)
         self._free.clear()
+
+    def _thread(self) -> "SimpleQueue[_Task | None]":
+        try:
+            return self._free.pop()
+        except IndexError:
+            inbox: SimpleQueue[_Task | None] = SimpleQueue()
+            threading.Thread(target=self._serve, args=(inbox,), daemon=True).start()
+            return inbox
 
     def _serve(self, inbox: "SimpleQueue[_Task | None]") -> None:
         while task := inbox.get():
@@ -62,6 +73,8 @@ class Deadlines:
                 ending: tuple[Any, BaseException | None] = (work(), None)
             except BaseException as error:
                 ending = (None, error)
+            if outbox is None:
+                return
             self._busy.discard(inbox)
             self._free.append(inbox)
             outbox.put(ending)

@@ -17,10 +17,11 @@ class Failure(Exception):
 
 
 class Transient(Failure):
-    """A failure that may pass, of a call that is safe to make again."""
+    """A failure that may pass. A call that is not `repeatable` may have acted already."""
 
-    def __init__(self, cause: str, retry_after: str | None = None) -> None:
+    def __init__(self, cause: str, retry_after: str | None = None, repeatable: bool = True) -> None:
         super().__init__(cause)
+        self.repeatable = repeatable
         self.wait = _seconds(retry_after) if retry_after else None
 
 
@@ -33,7 +34,7 @@ def http_failure(status: int, body: str, retry_after: str | None, repeatable: bo
     cause = f"HTTP {status} {body}".strip()
     if status == 429:
         return RateLimited(cause, retry_after)
-    return Transient(cause, retry_after) if repeatable and status in (502, 503, 504, 529) else Failure(cause)
+    return Transient(cause, retry_after, repeatable) if status in (502, 503, 504, 529) else Failure(cause)
 
 
 def patiently(call: Callable[[], T]) -> T:
@@ -44,7 +45,7 @@ def patiently(call: Callable[[], T]) -> T:
         except Transient as failure:
             backoff = FIRST_WAIT * 2**attempt * random.uniform(0.75, 1.25)
             wait = backoff if failure.wait is None else failure.wait
-            if wait > LONGEST_WAIT:
+            if wait > LONGEST_WAIT or not failure.repeatable:
                 raise
             time.sleep(wait)
     return call()

@@ -66,7 +66,8 @@ def _required(wanted: Fields, replies: Sequence[Reply]) -> Outcome:
     faults = _argument_faults(wanted, calls, loosely=False)
     if [] in faults:
         return PASS
-    reason = f"called {name}, but {', '.join(min(faults, key=len))}" if faults else f"did not call {name}"
+    nearest: list[str] = min(faults, key=len, default=[])
+    reason = f"called {name}, but {', '.join(nearest)}" if nearest else f"did not call {name}"
     return _unreported("tool_calls", replies) or _unseen_arguments(wanted, calls) or fail(reason)
 
 

@@ -1,0 +1,130 @@
+"""One trial: put an item to the system turn by turn, look at what it did, and grade it."""
+
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from goldengit.evaluate import effects
+from goldengit.evaluate.grading import Grader, Place, Stop
+from goldengit.evaluate.replies import as_reply
+from goldengit.evaluate.targets.host import Call, Request
+from goldengit.model.criteria.outcome import Outcome
+from goldengit.model.errors import BadInput
+from goldengit.model.fields import Fields, attachments_of, is_attachment, steps
+from goldengit.model.item import Item
+from goldengit.model.run import Reply, Trial
+from goldengit.store import objects
+from goldengit.store.retries import Failure, RateLimited, patiently
+
+_DEEDS = ("must_call", "must_not_call", "end_state", "expected_files", "requires_confirmation")
+
+
+def acts(item: Item) -> bool:
+    """Whether the item may change the system's state."""
+    fields = item.fields
+    return fields.get("type") == "agent_action" or any(s.get(name) for s in steps(fields) for name in _DEEDS)
+
+
+@dataclass(frozen=True)
+class System:
+    """The target and its verifiers, connected under one profile."""
+
+    call: Call
+    reset: Call | None
+    looks: effects.Looks
+    attachments: Mapping[str, Path]
+    grader: Grader
+    closed: threading.Event = field(default_factory=threading.Event)
+    """Set before the profile's variables go, so that a trial caught by Ctrl-C makes no further call."""
+
+    def trial(self, item: Item, number: int) -> Trial:
+        repeatable = not acts(item)
+        if self.reset and not repeatable:
+            try:
+                self.reset({"id": item.id, "trial": number}, False)
+            except Failure as failure:
+                return self.grader.grade(item, (), stop=Stop("unverified", f"the reset failed: {failure}"))
+        with ExitStack() as cleanup:
+            folder = None
+            if item.attachments or any(step.get("expected_files") for step in steps(item.fields)):
+                folder = Path(cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+                (folder / "work").mkdir()
+                for path in item.attachments:
+                    objects.copy(self.attachments[path], folder / path)
+            return self._converse(item, number, folder, repeatable)
+
+    def _converse(self, item: Item, number: int, folder: Path | None, repeatable: bool) -> Trial:
+        whole = item.fields
+        turns: Sequence[Fields] = whole.get("turns") or [whole]
+        numbered = {turn or None: step for turn, step in enumerate(steps(whole))}
+        before = {turn: [] if self.reset else self._states(item, step) for turn, step in numbered.items()}
+        replies: list[Reply] = []
+        known: dict[Place, Outcome] = {}
+        stop, seconds = None, 0.0
+
+        def ask(step: Fields) -> Reply:
+            nonlocal seconds
+            if self.closed.is_set():
+                raise KeyboardInterrupt
+            request = _request(item, step, replies, number, folder)
+            start = time.perf_counter()
+            try:
+                return as_reply(self.call(request, repeatable))
+            except RateLimited:
+                start = time.perf_counter()  # Being turned away is not part of the system's latency.
+                raise
+            finally:
+                seconds += time.perf_counter() - start
+
+        def observe(turn: int | None) -> None:
+            step = numbered[turn]
+            if step.get("end_state"):
+                known["end_state", turn] = effects.end_state(self._states(item, step), before[turn])
+            if folder and step.get("expected_files"):
+                found = effects.expected_files(step, folder / "work", self.grader.secrets)
+                known["expected_files", turn] = found
+
+        try:
+            for turn, step in enumerate(turns, 1):
+                replies.append(patiently(partial(ask, step)))
+                if step is not whole:
+                    observe(turn)
+            observe(None)
+        except RateLimited as failure:
+            stop = Stop("unverified", f"still rate-limited: {failure}")
+        except (Failure, BadInput) as failure:
+            stop = Stop("error", f"turn {len(replies) + 1}: {failure}" if len(turns) > 1 else str(failure))
+        return self.grader.grade(item, replies, known, stop, round(seconds, 4))
+
+    def _states(self, item: Item, step: Fields) -> list[tuple[str, Outcome]]:
+        return list(effects.states(item, step, self.looks, self.grader.secrets))
+
+
+def _request(item: Item, step: Fields, replies: Sequence[Reply], number: int, folder: Path | None) -> Request:
+    """Made anew for each call, since the target may change it."""
+
+    def sent(value: Any) -> Any:
+        return str(folder / value) if folder and is_attachment(value) else deepcopy(value)
+
+    history = []
+    for asked, reply in zip(item.inputs, replies, strict=False):
+        history.append({"role": "user", "content": sent(asked)})
+        history.append({"role": "assistant", "content": deepcopy(reply["output"])})
+    so_far = {**item.fields, "turns": item.fields.get("turns", ())[: len(replies) + 1]} if folder else {}
+    request = {
+        "id": item.id,
+        "input": sent(step["input"]),
+        "history": history,
+        "attachments": [str(folder / path) for path in dict.fromkeys(attachments_of(so_far)) if folder],
+        "language": item.fields.get("language"),
+        "profile": item.fields.get("profile"),
+        "trial": number,
+    }
+    return request | {"workdir": str(folder / "work")} if folder else request
