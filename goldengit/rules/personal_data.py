@@ -104,7 +104,11 @@ _CARD = (
 )
 _ISSUED = r"4\d{12}|4\d{15}|4\d{18}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:35|6\d)\d{14,17}"
 _IBAN = r"(?a)\b(?=([A-Za-z]{2}\d\d(?:[ \xa0-]?[A-Za-z\d]){11,30})\b)"
-_PHONE = r"(?a)(?<![\w#/$€£+])(?<!\w[.-])(?!\d{4}-\d\d-\d\d\b)\(?\+?\(?\d(?:[ \xa0()./-]{0,2}\d){6,40}(?!\w)"
+# Digits that are no part of an id, a price or a date.
+_PHONE = (
+    r"(?a)(?<![\w#/$€£+])(?<!\w[.-])(?!\d{4}-\d\d-\d\d\b|\d\d?[./-]\d\d?[./-]\d{4}\b)"
+    r"\(?\+?\(?\d(?:[ \xa0()./-]{0,2}\d){6,40}(?!\w)"
+)
 _PHONE_CUE = (
     r"(?i)(?:phone|\btel|\bmobile|\bcell|\bfax|whatsapp|\b(?:call|text|reach) me)"
     r"(?:\W|_|number|no|is|at|on)*$"

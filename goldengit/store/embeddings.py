@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ class Embedder:
         try:
             import huggingface_hub
             import onnxruntime
-            from tokenizers import Tokenizer
+            from tokenizers import Padding, Tokenizer, Truncation
         except ImportError:
             raise missing_extra("paraphrases", "`check --paraphrases`") from None
 
@@ -35,15 +36,14 @@ class Embedder:
                 weights, tokenizer = (
                     huggingface_hub.hf_hub_download(model, n) for n in (_WEIGHTS, _TOKENIZER)
                 )
-            self._tokenizer = Tokenizer.from_file(tokenizer)
+            encode = Tokenizer.from_file(tokenizer).compile().encode_batch
             self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
         except Exception as error:  # The three libraries share no narrower class, and may quote a signed URL.
             raise BadInput(
                 f"the model {model} cannot be loaded ({type(error).__name__})",
                 f"give `--model` a folder or a Hugging Face model that has {_WEIGHTS} and {_TOKENIZER}",
             ) from None
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
-        self._tokenizer.enable_padding()
+        self._encode = partial(encode, padding=Padding(), truncation=Truncation(_MOST_TOKENS))
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row of length 1 for each text."""
@@ -55,7 +55,7 @@ class Embedder:
 
     def _mean(self, texts: list[str]) -> NDArray[np.float32]:
         # A JSON string may hold half a surrogate pair, which the tokenizer refuses.
-        encoded = self._tokenizer.encode_batch([text.encode(errors="replace").decode() for text in texts])
+        encoded = self._encode([text.encode(errors="replace").decode() for text in texts])
         ids = np.array([each.ids for each in encoded], np.int64)
         mask = np.array([each.attention_mask for each in encoded], np.int64)
         inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}

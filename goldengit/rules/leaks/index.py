@@ -17,6 +17,8 @@ from goldengit.rules.leaks.text import trigrams
 
 FEWEST_TRIGRAMS = 5
 """Of words. Fewer are shared by chance, as in "what is the best way to"."""
+FEWEST_IN_TEMPLATE = 4
+"""A passage that is mostly template may be leaked without it, and its own part may be just six words."""
 _MOST_PROBES = 80
 """Searching a block for this many words costs about as much as looking up its trigrams."""
 
@@ -33,7 +35,7 @@ def worth_indexing(suspects: Iterable[Passage], blocks: Iterable[Block]) -> list
         passage
         for passage in suspects
         if sum(map(present.__contains__, trigrams(passage.tokens)))
-        >= min(FEWEST_TRIGRAMS, len(passage.tokens) - 2)
+        >= min(FEWEST_IN_TEMPLATE, len(passage.tokens) - 2)
     ]
 
 
@@ -60,7 +62,8 @@ class Index:
         tokens = passage.tokens
         offsets = dict(zip(trigrams(tokens), count()))
         own = {trigram: offset for trigram, offset in offsets.items() if shared[trigram] <= MOST_SHARERS}
-        needed = ceil(max(len(own) / 2, FEWEST_TRIGRAMS, int(FEWEST_TRIGRAMS * len(tokens) / passage.words)))
+        fewest = FEWEST_IN_TEMPLATE if 2 * len(own) < len(offsets) else FEWEST_TRIGRAMS
+        needed = max(ceil(len(own) / 2), int(fewest * len(tokens) / passage.words))
         if len(own) >= needed:
             sought = _Sought(passage, list(own.values()), needed)
             for trigram in own:

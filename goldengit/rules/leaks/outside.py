@@ -66,6 +66,8 @@ def dvc_data(snapshot: Snapshot, paths: Iterable[str], disk: Disk) -> Iterator[D
 def _outputs(snapshot: Snapshot, path: str, document: Any) -> Iterator[tuple[str, Mapping[str, Any]]]:
     folder = posixpath.dirname(path)
     if path.endswith(SUFFIX):
+        if not _get(document, "outs", []):
+            raise BadFile(path, 1, "it has no `outs`")
         stages = [(document, document)]
     else:
         # The lock has a stage's outputs, and dvc.yaml the folder that their paths start from.

@@ -29,7 +29,7 @@ _CODE_ESCAPE = re.compile(
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _CONTINUED_LINE = re.compile(r"\\\r?\n[ \t]*([^\s\\]*)")
 _LITERAL_PREFIX = re.compile(r"""\n[ \t+]*+[bfru]{1,2}(?=["'])""")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # Twice as fast as with `+`.
 
 
 def fold(text: str) -> str:
