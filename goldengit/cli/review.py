@@ -1,6 +1,7 @@
 """`review`."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import click
 
@@ -24,6 +25,14 @@ from goldengit.store.workspace import Workspace
 @click.option("--reject", is_flag=True, help="Reject without asking.")
 @click.option("--note", "remark", help="Why, for the item's log.")
 @click.option("--adjudicate", is_flag=True, help="Settle disputed items, as a third person.")
+@click.option(
+    "--from",
+    "sheet",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Apply a sheet from `export --format review`.",
+)
+@click.option("--encoding", help="The sheet's encoding, if it is CSV and not UTF-8.")
 @options.by
 @options.dataset
 @options.as_json
@@ -34,6 +43,8 @@ def review(
     reject: bool,
     remark: str | None,
     adjudicate: bool,
+    sheet: Path | None,
+    encoding: str | None,
     by: str | None,
     dataset: str | None,
     as_json: bool,
@@ -45,7 +56,13 @@ def review(
     \b
       goldengit review
       goldengit review ans-0142 --reject --note "The window is 60 days now"
+      goldengit review --from sheet.xlsx
     """
+    if sheet:
+        if ids or every or approve or reject or remark:
+            raise click.UsageError("With --from, the sheet names the items and gives the verdicts.")
+        _apply_sheet(options.workspace(dataset), sheet, by, adjudicate, encoding, as_json)
+        return
     if approve and reject:
         raise click.UsageError("Give --approve or --reject, not both.")
     if (approve or reject) and bool(ids) == every:
@@ -76,6 +93,21 @@ def review(
         _report(_ask_each(workspace, items, person, adjudicate), as_json)
     else:
         _list_waiting(items, as_json)
+
+
+def _apply_sheet(
+    workspace: Workspace, sheet: Path, by: str | None, adjudicate: bool, encoding: str | None, as_json: bool
+) -> None:
+    from goldengit.curate import review_sheet
+
+    applied = review_sheet.apply(workspace, sheet.read_bytes(), str(sheet), by, adjudicate, encoding)
+    _report(applied.items, as_json)
+    if applied.blank:
+        note(f"Skipped {count(applied.blank, 'row')} with nothing under `agreed`")
+    if applied.refused:
+        raise Refused(
+            "\n".join([*map(str, applied.refused), f"Refused {count(len(applied.refused), 'row')}"])
+        )
 
 
 def _report(items: Sequence[Item], as_json: bool) -> None:

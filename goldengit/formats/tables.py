@@ -10,6 +10,7 @@ from goldengit.formats.rows import MAX_BYTES, Row, Table, find_column, fold, loo
 from goldengit.model.errors import BadFile, BadInput
 
 __all__ = [
+    "MAX_BYTES",
     "Row",
     "Table",
     "decode",

@@ -1,9 +1,11 @@
 """Field values that arrive as text: `--set FIELD=VALUE`, or a table's cell."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from goldengit.model import yaml_reader
@@ -16,6 +18,11 @@ Assignments = Mapping[str, Any]
 
 REMOVE: Any = object()
 PATTERN_FIELDS = ("must_match", "must_not_match")
+DATE_FIELDS = ("created", "reviewed")
+YES_OR_NO = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
+
+_LISTS_OF_NAMES = ("must_call", "must_not_call", "quality", "tags")
+_LISTS_OF_MAPPINGS = ("must_call", "must_not_call", "end_state", "turns", "reviews")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -41,15 +48,51 @@ JSON = json.JSONDecoder(
 def from_text(field: str, text: str) -> Any:
     """What a person means by typing `text` for a field. The schema has the last word."""
     kind = shape(field)
+    if field in DATE_FIELDS:
+        return _day(field, text.strip())
+    if choices := FIELDS[field].get("enum"):
+        word = "_".join(text.lower().split())
+        return word if word in choices else text
     if kind in ("string", "any"):
         return text
     if kind == "boolean":
-        return {"true": True, "yes": True, "false": False, "no": False}.get(text.strip().lower(), text)
+        return YES_OR_NO.get(text.strip().lower(), text)
     if kind == "number":
-        return yaml_reader.typed(text.strip())
+        return yaml_reader.typed(text.strip().removesuffix("%").rstrip())
     # `[0-9]` is a pattern, not a list of one, so a list of patterns has to be JSON.
     value = _structure(text, json_only=field in PATTERN_FIELDS)
-    return [value] if kind == "array" and not isinstance(value, list) else value
+    if kind != "array" or isinstance(value, list):
+        return value
+    if isinstance(value, dict) and field in _LISTS_OF_MAPPINGS:
+        return [value]
+    if field in (*PATTERN_FIELDS, "turns"):
+        return [text]
+    # No name holds a comma, but a phrase may: `Basic | Pro` is one.
+    is_names = field in _LISTS_OF_NAMES and "(" not in text
+    entries = re.split(r"[,;|\n]" if is_names else "\n", text)
+    return [entry.strip() for entry in entries if entry.strip()] if len(entries) > 1 else [text]
+
+
+def _day(field: str, text: str) -> str:
+    """A date in any spelling that can mean only one day."""
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        return text
+    from dateutil import parser
+
+    numbers = re.sub(r"^(\d{4})\D+(\d\d?)\D+(\d\d?)日?", r"\1-\2-\3", text)
+    orders = [(False, True)] if re.match(r"\d{4}", text) else [(False, False), (True, False), (False, True)]
+    try:
+        # What the text leaves out is filled from the default, so two defaults show the gap.
+        days = {
+            parser.parse(numbers, default=default, dayfirst=day, yearfirst=year, ignoretz=True).date()
+            for day, year in orders
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        }
+    except (ValueError, OverflowError):
+        return text
+    if len(days) > 1:
+        raise BadInput(f"`{field}` is {text}, which could be several days", "write it as 2026-07-31")
+    return days.pop().isoformat()
 
 
 def parse(pairs: Iterable[str]) -> dict[str, Any]:

@@ -1,0 +1,27 @@
+"""Whether a file that holds items would be found by the leak rule."""
+
+from pathlib import Path
+from typing import Literal
+
+from goldengit.model import globs
+from goldengit.model.snapshot import Snapshot
+from goldengit.store.workspace import Workspace
+
+Exposure = Literal["tracked", "untracked"]
+
+
+def exposure(workspace: Workspace, snapshot: Snapshot, file: Path | None) -> Exposure | None:
+    """`untracked` is a file that the next `git add` could track; None is one that is safe where it is."""
+    repo = workspace.repo
+    if file is None or not (file := file.resolve()).is_relative_to(repo.root):
+        return None
+    path = file.relative_to(repo.root).as_posix()
+    if file.suffix.lower() == ".xlsx":  # The rule reads text files only.
+        return None
+    if globs.matcher(snapshot.settings["held_out.ignore"])(path):
+        return None
+    if repo.records("ls-files", "-z", "--", path):
+        return "tracked"
+    return (
+        "untracked" if repo.records("ls-files", "-z", "--others", "--exclude-standard", "--", path) else None
+    )
