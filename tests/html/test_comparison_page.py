@@ -1,0 +1,151 @@
+"""What a release board reads when a candidate is held against the baseline."""
+
+import re
+import shutil
+
+import pytest
+
+from goldengit.report.html import comparison
+
+
+@pytest.fixture
+def shop(repo):
+    repo.item("ans-0001", input="Can I return it?", slice="refunds", risk="high")
+    repo.item("ans-0002", slice="refunds")
+    repo.item("ans-0003", slice="billing")
+    repo.item("ans-0004", slice="account")
+    repo.run("bump", "-m", "The first set")
+    return repo
+
+
+def test_a_block_shows_the_verdict_then_the_split_then_both_outputs(shop, score, compared, visit):
+    score(shop, "old", {"ans-0003": "No idea."}, pins={"model": "m-1"})
+    shop.item("ans-0005")
+    score(shop, "new", {"ans-0001": "You have 60 days.", "ans-0002": "Ask later."}, pins={"model": "m-2"})
+    page = visit(compared(shop))
+
+    assert page.locator("h1").inner_text().startswith("Blocked\n2 items broke and 1 was fixed")
+    assert page.locator(".figures b").all_inner_texts() == ["−25.0", "+10.0", "75.0% → 60.0%"]
+    titles = ["Broke 2", "Fixed 1", "Slices", "Changed in the dataset", "What was compared"]
+    assert page.locator("h2").all_inner_texts() == titles
+    first = page.locator(".flip").first
+    assert "Can I return it?" in first.locator(".fields").inner_text()
+    old, new = first.locator(".side").all()
+    assert (old.locator(".text").inner_text(), old.locator(".check").count()) == ("You have 30 days.", 0)
+    assert new.locator(".text").inner_text() == "You have 60 days."
+    assert new.locator(".check").inner_text() == 'must_include failed: missing "30 days"'
+    assert old.bounding_box()["y"] == new.bounding_box()["y"]
+    assert page.get_by_role("row", name="model").inner_text().split() == ["model", "m-1", "m-2"]
+
+
+def test_each_slice_is_drawn_where_the_axis_says(shop, score, compared, visit):
+    score(shop, "old", {"ans-0003": "No idea."})
+    score(shop, "new", {"ans-0001": "No."})
+    page = visit(compared(shop))
+    plot = page.locator(".forest").first
+
+    def centre(locator):
+        box = locator.bounding_box()
+        return box["x"] + box["width"] / 2
+
+    assert plot.locator("tbody th").all_inner_texts() == ["refunds", "billing"]
+    for dot, tick in zip(plot.locator("circle").all(), ("−50", "+100"), strict=True):
+        assert centre(dot) == pytest.approx(centre(plot.locator("svg text", has_text=tick)), abs=1)
+    assert not page.get_by_role("rowheader", name="account").is_visible()
+    page.get_by_text("1 slice with no flip").press("Enter")
+    assert page.get_by_role("rowheader", name="account").is_visible()
+
+
+def test_a_pass_with_no_flip_is_short(shop, score, compared, visit):
+    score(shop, "old")
+    score(shop, "new")
+    page = visit(compared(shop))
+    assert page.locator(".verdict").inner_text() == "Pass"
+    assert page.locator(".flip").count() == 0
+    assert "too few to be sure" in page.inner_text("main")
+
+
+def test_an_inconclusive_page_gives_the_command_that_settles_it(shop, score, compared, visit):
+    score(shop, "old")
+    shop.item("ans-0005", risk="high")
+    score(shop, "new", {"ans-0005": "No."})
+    page = visit(compared(shop))
+    assert page.locator(".verdict").inner_text() == "Inconclusive"
+    assert page.locator(".causes code").all_inner_texts() == ["goldengit run --baseline"]
+    assert "This run does not have the item." in page.locator(".side").first.inner_text()
+
+
+def test_of_several_trials_it_shows_those_that_explain_the_flip(shop, score, compared, visit):
+    score(shop, "old", {"ans-0001": ["No.", "30 days.", "30 days."]}, trials=3)
+    score(shop, "new", {"ans-0001": ["30 days!", "Never.", "Never."]}, trials=3)
+    page = visit(compared(shop))
+    assert page.locator(".side .text").all_inner_texts() == ["30 days.", "Never."]
+    assert page.locator(".side h3 .soft").all_inner_texts() == ["trial 2 of 3"] * 2
+    assert page.locator(".gist").inner_text().startswith("2 → 1 of 3 passed")
+
+
+def test_a_conversation_shows_every_turn_and_its_tool_calls(repo, score, compared, visit):
+    turns = [{"input": "Hello"}, {"input": "Cancel it", "must_not_call": ["delete"]}]
+    repo.item("con-0001", input=None, must_include=None, turns=turns)
+    score(repo, "old", {"con-0001": {"output": "Sure?", "tool_calls": []}})
+    score(repo, "new", {"con-0001": {"output": "Done.", "tool_calls": [{"name": "delete", "arguments": {}}]}})
+    side = visit(compared(repo)).locator(".side").last
+    labels = ["turn 1", "turn 1 tool_calls", "turn 2", "turn 2 tool_calls"]
+    assert side.locator(".label").all_inner_texts() == labels
+    assert side.locator(".check").inner_text().startswith("must_not_call failed on turn 2")
+
+
+def test_recorded_verdicts_make_a_page_that_says_what_it_lacks(shop, score, compared, visit):
+    score(shop, "old", outputs=False)
+    score(shop, "new", {"ans-0001": "No."}, outputs=False)
+    text = visit(compared(shop)).inner_text("main")
+    assert "The outputs of old and new are not available" in text
+    assert "Can I return it?" in text
+
+
+def test_a_clone_without_the_dvc_remote_still_gets_its_page(shop, score, compared):
+    score(shop, "old", baseline=True)
+    for folder in (shop.folder / "runs/local", shop.root / ".dvc/cache"):
+        shutil.rmtree(folder)
+    score(shop, "new", {"ans-0001": "Not any more."})
+    html = compared(shop)
+    assert "The outputs of old are not available" in html
+    assert "Not any more." in html
+
+
+def test_an_item_is_shown_as_it_was_scored(shop, score, compared):
+    score(shop, "old")
+    score(shop, "new", {"ans-0001": "No."})
+    shop.item("ans-0001", input="Is shipping free?", status="draft")
+    html = compared(shop)
+    assert "Can I return it?" in html
+    assert "Is shipping free?" not in html
+
+
+def test_many_flips_and_long_outputs_are_cut_and_counted(repo, score, compared):
+    ids = [f"ans-{number:04}" for number in range(comparison.MOST_FLIPS + 21)]
+    for id in ids:
+        repo.item(id, risk="high" if id == ids[-1] else "low")
+    score(repo, "old", {ids[0]: "No."})
+    score(repo, "new", dict.fromkeys(ids[1:], "x" * 50_000))
+    html = compared(repo)
+    shown = re.findall('class="id">(.*?)<', html)
+    assert (len(shown), shown[0], shown[-1]) == (comparison.MOST_FLIPS + 1, ids[-1], ids[0])
+    assert "20 more items not shown" in html
+    assert "[44,000 more characters not shown]" in html
+    assert len(html) < 1_000_000
+
+
+def test_flips_open_by_keyboard_and_for_print(shop, score, compared, visit):
+    score(shop, "old")
+    score(shop, "new", dict.fromkeys(("ans-0001", "ans-0002", "ans-0003"), "No."))
+    page = visit(compared(shop))
+    opened = page.locator(".flip[open]")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert opened.count() == 3
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert opened.count() == 1
+    page.keyboard.press("Tab")
+    assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+    page.keyboard.press("Enter")
+    assert opened.count() == 3
