@@ -19,13 +19,18 @@ from goldengit.evaluate.runner import RunOptions
 from goldengit.model.errors import Inconclusive
 from goldengit.report import comparison as report
 from goldengit.report import junit, markdown
+from goldengit.report.html import comparison as html
 from goldengit.store import runs
+from goldengit.store.workspace import Workspace
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 markdown_option = click.option(
     "--markdown", "markdown_file", type=_FILE, help="Write a pull request's comment."
 )
 junit_option = click.option("--junit", "junit_file", type=_FILE, help="Write JUnit XML.")
+html_option = click.option(
+    "--html", "html_file", type=_FILE, help="Write one offline page, with both outputs of each flip."
+)
 
 
 @click.command()
@@ -34,6 +39,7 @@ junit_option = click.option("--junit", "junit_file", type=_FILE, help="Write JUn
 @release_option
 @markdown_option
 @junit_option
+@html_option
 @options.dataset
 @options.as_json
 def compare(
@@ -42,6 +48,7 @@ def compare(
     release: bool,
     markdown_file: Path | None,
     junit_file: Path | None,
+    html_file: Path | None,
     dataset: str | None,
     as_json: bool,
 ) -> None:
@@ -51,10 +58,11 @@ def compare(
 
     \b
       goldengit compare baseline latest
-      goldengit compare v1.0.0 v2.0.0 --markdown comparison.md
+      goldengit compare v1.0.0 v2.0.0 --html comparison.html
     """
-    comparison = compare_stored(options.workspace(dataset, old, new), old, new, release=release)
-    _show(comparison, markdown_file, junit_file, as_json)
+    workspace = options.workspace(dataset, old, new)
+    comparison = compare_stored(workspace, old, new, release=release)
+    _show(workspace, comparison, markdown_file, junit_file, html_file, as_json)
     sys.exit(EXIT_CODES[comparison.verdict])
 
 
@@ -67,6 +75,7 @@ def compare(
 @run_options
 @markdown_option
 @junit_option
+@html_option
 @options.dataset
 @options.as_json
 def gate(
@@ -77,6 +86,7 @@ def gate(
     keep: bool,
     markdown_file: Path | None,
     junit_file: Path | None,
+    html_file: Path | None,
     dataset: str | None,
     as_json: bool,
 ) -> None:
@@ -93,9 +103,10 @@ def gate(
     try:
         comparison = gating.gate(workspace, how, ref, base=base, confirm=confirm, perform=perform)
     except Inconclusive as error:
-        _show_doubt(workspace.name, Doubt(error.message, error.fix), markdown_file, junit_file, as_json)
+        doubt = Doubt(error.message, error.fix)
+        _show_doubt(workspace.name, doubt, markdown_file, junit_file, html_file, as_json)
         sys.exit(error.exit_code)
-    _show(comparison, markdown_file, junit_file, as_json)
+    _show(workspace, comparison, markdown_file, junit_file, html_file, as_json)
     name, promoted = comparison.candidate.name, how.baseline and comparison.verdict == "pass"
     if how.baseline and not promoted:
         note(f"{name} did not pass, so the baseline stays as it is")
@@ -105,7 +116,12 @@ def gate(
 
 
 def _show_doubt(
-    dataset: str, doubt: Doubt, markdown_file: Path | None, junit_file: Path | None, as_json: bool
+    dataset: str,
+    doubt: Doubt,
+    markdown_file: Path | None,
+    junit_file: Path | None,
+    html_file: Path | None,
+    as_json: bool,
 ) -> None:
     if as_json:
         say_json(undecided_json(doubt))
@@ -114,9 +130,18 @@ def _show_doubt(
     _write_markdown(markdown_file, lambda: markdown.undecided(doubt))
     if junit_file:
         _write(junit_file, junit.undecided(dataset, doubt))
+    if html_file:
+        _write(html_file, html.undecided(doubt))
 
 
-def _show(comparison: Comparison, markdown_file: Path | None, junit_file: Path | None, as_json: bool) -> None:
+def _show(
+    workspace: Workspace,
+    comparison: Comparison,
+    markdown_file: Path | None,
+    junit_file: Path | None,
+    html_file: Path | None,
+    as_json: bool,
+) -> None:
     if as_json:
         say_json(comparison.as_json())
     else:
@@ -124,6 +149,8 @@ def _show(comparison: Comparison, markdown_file: Path | None, junit_file: Path |
     _write_markdown(markdown_file, lambda: markdown.page(comparison))
     if junit_file:
         _write(junit_file, junit.page(comparison))
+    if html_file:
+        _write(html_file, html.page(workspace, comparison))
 
 
 def _write_markdown(file: Path | None, page: Callable[[], str]) -> None:

@@ -70,3 +70,11 @@ def test_they_fit_a_phone_in_either_scheme(repo, score, compared, reported, visi
         assert page.evaluate("document.documentElement.scrollWidth") == 340
         paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
         assert (paper == "rgb(255, 255, 255)") == (scheme == "light")
+
+
+def test_a_finding_does_not_point_at_the_open_twin_of_a_held_out_item(repo, reported):
+    repo.item("ans-0001")
+    repo.item("ans-0099", input=question("ans-0001"), held_out=True)
+    html = reported(repo)
+    assert "a held-out item has the same input as another item" in html
+    assert "ans-0001, ans-0099" not in html

@@ -149,3 +149,19 @@ def test_flips_open_by_keyboard_and_for_print(shop, score, compared, visit):
     assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
     page.keyboard.press("Enter")
     assert opened.count() == 3
+
+
+def test_compare_and_gate_write_the_page_and_keep_their_exit_codes(shop, score):
+    shop.write("page.html", "An earlier pass")
+    score(shop, "old")
+    shop.run("gate", "old", "--html", "page.html", code=3)
+    assert "support has no baseline" in shop.read("page.html")
+
+    score(shop, "accepted", {"ans-0001": "Within 30 days, yes."}, baseline=True)
+    shop.git("commit", "--quiet", "-m", "Keep the baseline")
+    score(shop, "new", {"ans-0001": "Not any more."})
+    for command in (("compare", "baseline"), ("gate",)):
+        shop.run(*command, "new", "--html", f"out/{command[0]}.html", code=1)
+        html = shop.read(f"out/{command[0]}.html")
+        assert "Within 30 days, yes." in html
+        assert "Not any more." in html

@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from goldengit.curate.audit import audit
+from goldengit.curate.audit.concern import Concern
 from goldengit.curate.exposure import Exposure, exposure
 from goldengit.evaluate.summary import why
 from goldengit.model.item import Item
@@ -24,6 +25,7 @@ MOST_ROWS = 100
 ITEM_ROOM, LIST_ROOM = 4_000, 20_000_000
 """The characters of one item, and of them all."""
 
+_LIKENESS = ("conflict", "duplicate", "near_conflict", "near_duplicate")
 _ABOUT = ("source", "scenario", "tags", "author", "reviewer", "reviewed", "added_in", "retired_in")
 
 
@@ -65,7 +67,7 @@ def _page(workspace: Workspace, snapshot: Snapshot) -> str:
     room = min(ITEM_ROOM, LIST_ROOM // (len(items) or 1))
     findings, by_rule = audit(workspace, snapshot), defaultdict(list)
     for finding in findings:
-        by_rule[finding.risk, finding.rule].append(finding)
+        by_rule[finding.risk, finding.rule].append(_discreet(finding))
     return render(
         "dataset.html",
         snapshot=snapshot,
@@ -82,6 +84,14 @@ def _page(workspace: Workspace, snapshot: Snapshot) -> str:
         items=[_entry(item, results, room) for item in items],
         most_rows=MOST_ROWS,
     )
+
+
+def _discreet(finding: Concern) -> Concern:
+    """To name the open twin of a held-out item is to show the held-out one."""
+    if finding.rule in _LIKENESS and any(item.held_out for item in finding.items):
+        message = "a held-out item has the same input as another item, or nearly"
+        return replace(finding, message=message, fix="`goldengit audit` names them")
+    return finding
 
 
 def _coverage(active: Sequence[Item]) -> list[Coverage]:

@@ -4,15 +4,15 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
 from goldengit.model import words
 from goldengit.report import comparison, run
 from goldengit.report.text import inert
 
 
 def render(template: str, **values: object) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+    from markupsafe import Markup
+
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
