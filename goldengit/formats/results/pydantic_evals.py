@@ -1,0 +1,42 @@
+"""A pydantic-evals report, as `EvaluationReportAdapter.dump_json` writes it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from goldengit.formats.results.saved import Finding, Saved, first_line, overall
+from goldengit.formats.tables import lookup
+
+
+def fits(document: Mapping[str, Any]) -> bool:
+    return isinstance(document.get("cases"), list) and isinstance(document.get("failures"), list)
+
+
+def read(report: Mapping[str, Any], name: str) -> Iterator[Saved]:
+    for case in (*report["cases"], *report["failures"]):
+        repeat = re.fullmatch(r"(.*) \[(\d+)/\d+\]", case["name"], re.DOTALL)
+        verdict, reason = overall(_findings(case))
+        output = case.get("output")
+        yield Saved(
+            f"{name}, case {case['name']}",
+            fingerprint=lookup(case, ("metadata", "fingerprint")),
+            names=[case.get("source_case_name") or (repeat[1] if repeat else case["name"])],
+            input=case.get("inputs"),
+            verdict=verdict,
+            reason=reason,
+            reply=output if isinstance(output, dict) and "output" in output else {"output": output},
+            trial=repeat[2] if repeat else None,
+            seconds=case.get("task_duration"),
+        )
+
+
+def _findings(case: Mapping[str, Any]) -> Iterator[Finding]:
+    if "error_message" in case:
+        yield "error", first_line(case["error_message"])
+    for failure in case.get("evaluator_failures") or ():
+        yield "unverified", f"the evaluator {failure['name']} failed: {first_line(failure['error_message'])}"
+    for name, assertion in (case.get("assertions") or {}).items():
+        yield (
+            "pass" if assertion["value"] is True else "fail",
+            str(assertion.get("reason") or f"{name} failed"),
+        )

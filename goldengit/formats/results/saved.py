@@ -1,0 +1,62 @@
+"""One saved result, whichever tool wrote it, and verdicts as people spell them."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from goldengit.model.run import Verdict
+
+Finding = tuple[Verdict, str]
+"""What one of a tool's checks found, and why."""
+
+_SPELLINGS: dict[Verdict, str] = {
+    "pass": "pass, passed, true, yes, y, ok, success, correct, ✓, ✔, ✅",
+    "fail": "fail, failed, failure, false, no, n, incorrect, wrong, ✗, ✘, ❌",
+    "error": "error, errored, crashed, timeout, timed out",
+    "unverified": "unverified, invalid, skip, skipped, not run, pending, n/a",
+}
+_WORDS = {word: verdict for verdict, words in _SPELLINGS.items() for word in words.split(", ")}
+_ZERO_OR_ONE = re.compile(r"([01])(?:\.0+|,00?)?").fullmatch
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    place: str
+    """For messages, such as `results.csv:12`."""
+    id: Any = None
+    names: Sequence[Any] = ()
+    """Without an id: what the tool calls the case. Any of them may be an id, or one that the tool made up."""
+    input: Any = None
+    fingerprint: Any = None
+    verdict: Verdict | None = None
+    """None leaves the output to be graded here."""
+    reason: str = ""
+    reply: Mapping[str, Any] = field(default_factory=dict)
+    """`output` and what was reported beside it. None stands for not reported."""
+    trial: Any = None
+    """As the file numbers it."""
+    system: str = ""
+    seconds: float | None = None
+
+
+def spelled(value: Any) -> Verdict | None:
+    """The verdict that a word, a boolean, 0 or 1 stands for; None for anything else."""
+    word = " ".join(str(value).replace("_", " ").split()).casefold().rstrip("\ufe0f")
+    if number := _ZERO_OR_ONE(word):
+        return "pass" if number[1] == "1" else "fail"
+    return _WORDS.get(word)
+
+
+def overall(findings: Iterable[Finding]) -> tuple[Verdict | None, str]:
+    """The worst of a case's checks. A case that was not checked at all has no verdict, not a pass."""
+    findings = list(findings)
+    for verdict in ("error", "fail", "unverified"):
+        if reasons := [reason for found, reason in findings if found == verdict]:
+            return verdict, "; ".join(filter(None, dict.fromkeys(reasons)))
+    return "pass" if findings else None, ""
+
+
+def first_line(text: Any) -> str:
+    """An error without its stack."""
+    return str(text or "").strip().partition("\n")[0]

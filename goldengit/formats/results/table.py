@@ -1,0 +1,109 @@
+"""A plain table: rows of `{id, verdict}` or `{id, output, ...}`, under their usual names or by `--map`."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from goldengit.formats.columns import USUAL_NAMES
+from goldengit.formats.results.saved import Saved, spelled
+from goldengit.formats.tables import Row, Table, find_column, fold, lookup, refuse_rows
+from goldengit.model.errors import BadFile, BadInput
+from goldengit.model.item import as_text
+from goldengit.model.run import Verdict
+from goldengit.model.words import nearest, shorten, some
+
+COLUMNS = {
+    "id": USUAL_NAMES["id"],
+    "input": USUAL_NAMES["input"],
+    "verdict": ("result", "outcome", "pass", "passed", "pass/fail", "success", "correct", "is_correct"),
+    "output": ("outputs", "replies", "response", "actual_output", "actual_response", "completion"),
+    "sources": (),
+    "tool_calls": ("tools_called",),
+    "refused": (),
+    "asked_clarification": (),
+    "asked_confirmation": (),
+    "error": ("error_message",),
+    "reason": ("explanation",),
+    "trial": ("repeat", "epoch"),
+    "system": ("model",),
+    "fingerprint": (),
+}
+"""Each field, and the other names that its column goes by."""
+
+_REPLY = ("output", "sources", "tool_calls", "refused", "asked_clarification", "asked_confirmation")
+_NO_ERROR = ("", "0", "false", "no", "none", "null", "nan", "n/a", "-")
+
+
+def read(table: Table, mapping: Mapping[str, str]) -> Iterator[Saved]:
+    columns, faults = _columns(table, mapping), []
+    for row in table.rows:
+        try:
+            yield _result(table, row, {field: lookup(row.cells, keys) for field, keys in columns.items()})
+        except BadFile as fault:
+            faults.append(fault)
+    refuse_rows(faults)
+
+
+def _columns(table: Table, mapping: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    columns = {field: find_column(table, path) for field, path in mapping.items()}
+    free = [column for column in table.columns if (column,) not in columns.values()]
+    for field, others in COLUMNS.items():
+        found = [column for column in free if fold(column) == fold(field)]
+        found = found or [column for column in free if fold(column) in map(fold, others)]
+        if field in columns or not found or (field == "input" and "id" in columns and len(found) > 1):
+            continue
+        if len(found) > 1:
+            raise BadInput(f"{table.name}: any of {some(found)} could be the {field}", _how(field, found[0]))
+        columns[field] = (found[0],)
+    for field, other in (("id", "input"), ("verdict", "output")):
+        if field not in columns and other not in columns:
+            raise BadInput(
+                f"{table.name} has no `{field}` or `{other}` among its columns: {some(table.columns)}",
+                _how(field, nearest(field, table.columns) or "COLUMN"),
+            )
+    return columns
+
+
+def _how(field: str, column: str) -> str:
+    return f"say which it is, as in `--map {field}={column}`"
+
+
+def _result(table: Table, row: Row, cells: Mapping[str, Any]) -> Saved:
+    verdict, reason = _verdict(table, row, cells.get("verdict")), as_text(cells.get("reason") or "")
+    error = cells.get("error")
+    # Some runners put the reason for an ordinary failure under `error`.
+    if error and str(error).strip().casefold() not in _NO_ERROR:
+        verdict, reason = "error" if verdict in (None, "pass") else verdict, reason or as_text(error)
+    reply = {field: cells.get(field) for field in _REPLY}
+    for field in ("sources", "tool_calls"):
+        reply[field] = _listed(reply[field])
+    return Saved(
+        f"{table.name}:{row.line}",
+        id=cells.get("id"),
+        input=cells.get("input"),
+        fingerprint=cells.get("fingerprint"),
+        verdict=verdict,
+        reason=reason,
+        reply=reply,
+        trial=cells.get("trial"),
+        system=as_text(cells.get("system") or ""),
+    )
+
+
+def _verdict(table: Table, row: Row, value: Any) -> Verdict | None:
+    if value is None or value == "":
+        return None
+    if verdict := spelled(value):
+        return verdict
+    fix = "write pass, fail, error or unverified, and turn a score into one by your own threshold"
+    raise BadFile(table.name, row.line, f"`{shorten(as_text(value), 40)}` is not a verdict", fix)
+
+
+def _listed(cell: Any) -> Any:
+    """A list from a cell that holds JSON or one name. `a, b` is left to be refused: it may hide a call."""
+    if isinstance(cell, str):
+        with suppress(ValueError, RecursionError):
+            return [cell] if re.fullmatch(r"[\w./:#-]+", cell) else json.loads(cell)
+    return cell
