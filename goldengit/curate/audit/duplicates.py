@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from goldengit.curate.audit.concern import Concern, ids
+from goldengit.curate.audit.concern import NAMED, Concern, ids
 from goldengit.curate.audit.evidence import Evidence
 from goldengit.model.criteria.phrases import fold
 from goldengit.model.fields import is_attachment
@@ -48,7 +48,9 @@ def _same(evidence: Evidence, items: Sequence[Item]) -> Concern:
         message = f"{ids(items)} have the same input, but expect different answers"
         return evidence.concern("conflict", "high", message, f"see {show}, then retire or mend one", items)
     message = f"{ids(items)} have the same input and checks, so one result counts {len(items):,} times"
-    return evidence.concern("duplicate", "medium", message, _retire(evidence, items[0], items[1]), items)
+    kept, *extras = sorted(items, key=lambda item: (item.status != "active", item.held_out))
+    retire = evidence.command("retire", *(item.id for item in extras[:NAMED]), "--replaced-by", kept.id)
+    return evidence.concern("duplicate", "medium", message, f"keep one: {retire}", items)
 
 
 def _near(evidence: Evidence, first: Item, second: Item) -> Concern:
@@ -58,12 +60,10 @@ def _near(evidence: Evidence, first: Item, second: Item) -> Concern:
         message += f", so tuning on {opened.id} gives the held-out one away"
         fix = f"replace it with a new question: {evidence.command('retire', hidden.id)}"
         return evidence.concern("near_duplicate", "high", message, fix, items)
-    link = evidence.command("edit", second.id, "--set", f"derived_from={first.id}")
+    # Linking the head of its family keeps the links that the item already has.
+    head = evidence.snapshot.items.get(evidence.snapshot.family(second), second)
+    link = evidence.command("edit", head.id, "--set", f"derived_from={first.id}")
     if _checks_differ(items):
         fix = f"see {evidence.command('show', second.id)}; if the contrast is meant, link them: {link}"
         return evidence.concern("near_conflict", "medium", f"{message}, but different checks", fix, items)
     return evidence.concern("near_duplicate", "low", message, f"count them as one family: {link}", items)
-
-
-def _retire(evidence: Evidence, kept: Item, extra: Item) -> str:
-    return f"keep one: {evidence.command('retire', extra.id, '--replaced-by', kept.id)}"
