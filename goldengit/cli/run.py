@@ -36,13 +36,11 @@ _OPTIONS = (
     runs.name_option,
     options.at,
     click.option("--trials", metavar="K", type=int, default=1, help="Try each item K times."),
-    click.option(
-        "--jobs", metavar="N", type=click.IntRange(1, 1024), help=f"Calls at once. Default: {runner.JOBS}."
-    ),
+    click.option("--jobs", metavar="N", type=int, help=f"Calls at once. Default: {runner.JOBS}."),
     click.option(
         "--timeout",
         metavar="S",
-        type=click.FloatRange(0, 86_400, min_open=True),
+        type=float,
         help=f"Seconds for one call. Default: {runner.TIMEOUT:g}.",
     ),
     options.filters(*_FILTERS),

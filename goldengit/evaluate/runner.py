@@ -53,6 +53,12 @@ class RunOptions:
     baseline: bool = False
     """Refuse at once a run that could never be the baseline. Keeping it is up to the caller."""
 
+    def __post_init__(self) -> None:
+        if self.jobs is not None and not 1 <= self.jobs <= 1024:
+            raise BadInput(f"a run has 1 to 1,024 jobs, not {self.jobs}")
+        if self.timeout is not None and not 0 < self.timeout <= 86_400:
+            raise BadInput(f"a timeout is above 0 seconds and at most a day, not {self.timeout:g}")
+
 
 @dataclass(frozen=True)
 class _Plan:

@@ -18,7 +18,7 @@ from goldengit.model.item import Item
 from goldengit.model.run import Trial
 from goldengit.model.settings import Settings
 from goldengit.store import attachments, environment
-from goldengit.store.deadlines import Deadlines
+from goldengit.store.deadlines import Deadlines, awaited
 from goldengit.store.workspace import Workspace
 
 Planned = tuple[Item, int]
@@ -76,14 +76,15 @@ class Schedule(ExitStack):
             yield from ((each, self._untried(each, _STILL_RUNNING)) for each in group)
         else:
             system = self._system(profile)
-            alone: dict[bool, list[Planned]] = {True: [], False: []}
+            acting: list[Planned] = []
+            asking: list[Planned] = []
             for each in group:
-                alone[self._jobs > 1 and not acts(each[0])].append(each)
+                (acting if acts(each[0]) else asking).append(each)
             # Those that act go first, so that no other item's overdue call can put them in doubt.
-            for each in sorted(alone[False], key=lambda each: not acts(each[0])):
+            for each in acting:
                 in_doubt = self._in_process.busy and "end_state" in each[0].criteria and not self._quiet()
                 yield each, self._untried(each, _STILL_RUNNING) if in_doubt else system.trial(*each)
-            yield from _together(system, alone[True], self._jobs)
+            yield from _together(system, asking, self._jobs)
 
     def _untried(self, planned: Planned, reason: str) -> Trial:
         return self.grader.grade(planned[0], (), stop=Stop("unverified", reason))
@@ -127,6 +128,9 @@ def _variables(profile: str | None, typed: Mapping[str, str]) -> dict[str, str]:
 
 def _together(system: System, planned: list[Planned], jobs: int) -> Iterator[tuple[Planned, Trial]]:
     """Trials as they end. The threads are daemons, where an executor's would hold up Ctrl-C."""
+    if jobs == 1:
+        yield from ((each, system.trial(*each)) for each in planned)
+        return
     waiting, total = planned[::-1], len(planned)
     ended: SimpleQueue[Any] = SimpleQueue()
 
@@ -145,7 +149,7 @@ def _together(system: System, planned: list[Planned], jobs: int) -> Iterator[tup
         threading.Thread(target=work, daemon=True).start()
     try:
         for _ in range(total):
-            if isinstance(ending := ended.get(), BaseException):
+            if isinstance(ending := awaited(ended), BaseException):
                 raise ending
             yield ending
     finally:

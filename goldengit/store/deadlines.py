@@ -1,6 +1,8 @@
 """Calls that give up on time, even when what they call never returns."""
 
+import math
 import threading
+import time
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
@@ -16,6 +18,17 @@ class Overdue(Failure):
 
     def __init__(self, seconds: float) -> None:
         super().__init__(f"no answer within {seconds:g} s")
+
+
+def awaited(queue: "SimpleQueue[T]", seconds: float = math.inf) -> T:
+    """The next entry, or `Overdue`. It wakes often, since one long wait can miss Ctrl-C."""
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        try:
+            return queue.get(timeout=min(left, 0.2))
+        except Empty:
+            continue
+    raise Overdue(seconds)
 
 
 class Deadlines:
@@ -40,10 +53,7 @@ class Deadlines:
         outbox: SimpleQueue[tuple[T, BaseException | None]] = SimpleQueue()
         self._busy.add(inbox)
         inbox.put((work, outbox))
-        try:
-            value, error = outbox.get(timeout=seconds)
-        except Empty:
-            raise Overdue(seconds) from None
+        value, error = awaited(outbox, seconds)
         if error is not None:
             raise error
         return value

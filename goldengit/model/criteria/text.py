@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from goldengit.model.criteria.outcome import PASS, Outcome, all_of, fail, shown, unverified
@@ -14,6 +15,7 @@ from goldengit.model.run import Reply
 
 PATTERN_SECONDS = 1.0
 SIMILAR_ENOUGH = 0.8
+_LARGEST_PATTERN = 200_000
 
 
 def text_of(reply: Reply) -> str:
@@ -101,6 +103,8 @@ def _readings(reply: Reply) -> list[str]:
 def _search(pattern: str, reply: Reply, wanted: bool) -> Outcome:
     import regex  # Unlike `re`, it can be stopped.
 
+    if _unrolled(pattern) > _LARGEST_PATTERN:
+        return unverified(f"/{pattern}/ repeats too much to be compiled: simplify it")
     try:
         searches = (regex.search(pattern, text, timeout=PATTERN_SECONDS) for text in _readings(reply))
         found = next(filter(None, searches), None)
@@ -111,3 +115,20 @@ def _search(pattern: str, reply: Reply, wanted: bool) -> Outcome:
     if found is None:
         return fail(f"does not match /{pattern}/") if wanted else PASS
     return PASS if wanted else fail(f"{shown(found[0])} matches /{pattern}/")
+
+
+@lru_cache(maxsize=1024)
+def _unrolled(pattern: str) -> int:
+    """About how large a pattern is with its repeats written out. `regex` does that, and cannot be stopped."""
+    groups = [[0]]
+    for token in re.finditer(r"(?s)\\.|\[\^?\]?(?:\\.|[^]\\]){0,999}\]|\{\s*([0-9]{1,12})|.", pattern):
+        if token[0] == "(":
+            groups.append([0])
+        elif token[0] == ")" and len(groups) > 1:
+            inner = sum(groups.pop())
+            groups[-1].append(inner)
+        elif token[0] == "+" or token[1]:
+            groups[-1][-1] *= int(token[1] or 1) + 1
+        else:
+            groups[-1].append(1)
+    return sum(map(sum, groups))
