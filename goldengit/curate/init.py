@@ -45,7 +45,8 @@ GITIGNORE = """\
 !/releases/
 !/releases/*.yaml
 !/runs/
-/runs/*
+# Without the `?`, DVC would take the folder itself for ignored, and miss its pointers.
+/runs/?*
 !/runs/*.json
 !/runs/*.yaml
 !/runs/*.dvc
