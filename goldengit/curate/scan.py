@@ -11,7 +11,7 @@ from goldengit.model.finding import Finding
 from goldengit.model.snapshot import Snapshot
 from goldengit.rules.check import in_order
 from goldengit.rules.leaks import rule, scope
-from goldengit.rules.leaks.outside import Data, dvc_data
+from goldengit.rules.leaks.outside import Data, dvc_data, not_scanned
 from goldengit.rules.leaks.passages import passages
 from goldengit.rules.leaks.scanner import scan
 from goldengit.rules.waivers import waived
@@ -80,6 +80,8 @@ def _named(snapshot: Snapshot, disk: LocalDisk, path: Path) -> Data:
     if not (path.is_file() or path.is_dir()):
         raise BadInput(f"there is no file or folder {path}", "give `--against` data that is on disk")
     name = disk.name(path)
-    if not (files := scope.foreign(snapshot, disk.sizes(name))):
+    sizes = disk.sizes(name)
+    if not (files := scope.foreign(snapshot, sizes)):
         raise BadInput(f"{path} holds no file to scan", "give `--against` the prompts or the training data")
-    return Data(name, files)
+    is_empty = not any(sizes[file] for file in files)
+    return Data(name, files, gap=not_scanned(name, "it is empty", "export it again") if is_empty else None)

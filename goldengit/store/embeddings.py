@@ -28,6 +28,8 @@ class Embedder:
             raise missing_extra("paraphrases", "`check --paraphrases`") from None
 
         onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # CI runners share cores.
         try:
             if (folder := Path(model)).is_dir():
                 weights = str(folder / _WEIGHTS if (folder / _WEIGHTS).exists() else folder / "model.onnx")
@@ -37,7 +39,7 @@ class Embedder:
                     huggingface_hub.hf_hub_download(model, n) for n in (_WEIGHTS, _TOKENIZER)
                 )
             encode = Tokenizer.from_file(tokenizer).compile().encode_batch
-            self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # The three libraries share no narrower class, and may quote a signed URL.
             raise BadInput(
                 f"the model {model} cannot be loaded ({type(error).__name__})",

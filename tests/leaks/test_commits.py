@@ -188,3 +188,5 @@ def test_against_never_passes_what_it_could_not_read(asked):
     (asked.root / "empty").mkdir()
     for path in ("train.gz", "empty", "absent"):
         assert path in asked.run("check", "--against", path, code=2).err
+    asked.write("failed.jsonl", "")
+    assert places(asked, "--against", "failed.jsonl") == [("not_scanned", None, "failed.jsonl", 1)]

@@ -70,6 +70,7 @@ DISGUISES = {
         text.replace("’", "'"), default_style="'", allow_unicode=True
     ),
     "html": lambda text: html.escape(text).encode("ascii", "xmlcharrefreplace").decode(),
+    "coloured log": lambda text: json.dumps(f"\x1b[1;32m{text}\x1b[0m"),
     "csv": lambda text: '7,"' + text.replace('"', '""') + '",x',
     "hash comment": lambda text: wrapped(text, "  # "),
     "slash comment": lambda text: wrapped(text, "// ", "\r"),

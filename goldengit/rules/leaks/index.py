@@ -7,7 +7,7 @@ with too few of its own, because it is short or nearly all template, is found on
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress, count
+from itertools import compress, count, repeat
 from math import ceil
 from operator import sub
 
@@ -93,9 +93,9 @@ class Index:
                 hits[sought].append(position)
             if trigram in anchors:
                 for offset, length in anchors[trigram]:
-                    start = position - offset
-                    for item in self._exact.get(tuple(tokens[start : start + length]), ()):
-                        yield item, start
+                    if (start := position - offset) >= 0:
+                        items = self._exact.get(tuple(tokens[start : start + length]), ())
+                        yield from zip(items, repeat(start))
         for sought, positions in hits.items():
             if len(positions) >= sought.needed and (cluster := _cluster(sought, positions, grams)):
                 yield sought.passage.item, _start(sought.passage, cluster, tokens, grams)

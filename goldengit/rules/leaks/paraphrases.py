@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from math import log
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +20,9 @@ Vectors = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Vectors]
 """One row of length 1 for each text."""
 
-THRESHOLD = 0.83
+THRESHOLD = 0.84
+_WORDS_IN_COMMON = 0.25
+"""The model reads some ten kilobytes a second, so it is spared text that has few of any item's words."""
 _BATCH = 512
 _LONGEST = 2000
 """Characters. A small model reads no further."""
@@ -35,7 +39,8 @@ def rewordings(
     vectors = embed([passage.text for passage in passages])
     bars = _bars(vectors, passages)
     found: dict[tuple[str, str], tuple[float, int]] = {}
-    segments = _segments(files, max(FEWEST_WORDS, min(passage.words for passage in passages) / 2))
+    vocabulary = _Vocabulary(passages)
+    segments = (each for each in _segments(files) if vocabulary.overlap(each[2]) >= _WORDS_IN_COMMON)
     while batch := list(islice(segments, _BATCH)):
         cosines = embed([text for _, _, text in batch]) @ vectors.T
         for row, column in np.argwhere(cosines >= bars):
@@ -44,6 +49,30 @@ def rewordings(
             if key not in found or cosine > found[key][0]:
                 found[key] = cosine, line
     return found
+
+
+class _Vocabulary:
+    """The passages as sets of words, in which a rare word weighs more."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        rows: defaultdict[str, list[int]] = defaultdict(list)
+        for row, passage in enumerate(passages):
+            for word in set(passage.tokens):
+                rows[word].append(row)
+        self._rows = {word: np.array(found) for word, found in rows.items()}
+        self._weights = {word: log(1 + len(passages) / len(found)) for word, found in rows.items()}
+        self._unknown = log(1 + len(passages))
+        self._sizes = np.array([self._size(set(passage.tokens)) for passage in passages])
+
+    def overlap(self, text: str) -> float:
+        """The largest share of weight that the text has in common with a passage, from 0 to 1."""
+        words, shared = set(tokens(text)), np.zeros(len(self._sizes))
+        for word in words & self._rows.keys():
+            shared[self._rows[word]] += self._weights[word]
+        return float((2 * shared / (self._sizes + self._size(words))).max())
+
+    def _size(self, words: Iterable[str]) -> float:
+        return sum(self._weights.get(word, self._unknown) for word in words)
 
 
 def _bars(vectors: Vectors, passages: Sequence[Passage]) -> Vectors:
@@ -58,14 +87,14 @@ def _bars(vectors: Vectors, passages: Sequence[Passage]) -> Vectors:
     return bars
 
 
-def _segments(files: Files, fewest_words: float) -> Iterator[tuple[str, int, str]]:
+def _segments(files: Files) -> Iterator[tuple[str, int, str]]:
     """Each paragraph, line and sentence, with its path and line: an item may have the size of any."""
     for path, pieces in files:
         for number, text in _units(_lines(decoded(pieces) or ())):
             lines = text.splitlines()
             sentences = (sentence for line in lines for sentence in _SENTENCE_END.split(line))
             for segment in dict.fromkeys(part.strip()[:_LONGEST] for part in (text, *lines, *sentences)):
-                if length_in_words(segment, tokens(segment)) >= fewest_words:
+                if length_in_words(segment, tokens(segment)) >= FEWEST_WORDS:
                     yield path, number, segment
 
 

@@ -26,6 +26,7 @@ _CODE_ESCAPE = re.compile(
     r"\\(?<!\\\\)\\*+(?:u([dD][89abAB]\w\w)\\+u([dD][c-fC-F]\w\w)"
     r"|u(\w{4})|U(\w{8})|x(\w\w)|N\{([\w -]{1,90})\})"
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ENTITY = re.compile(r"&#?\w{2,8};")
 _CONTINUED_LINE = re.compile(r"\\\r?\n[ \t]*([^\s\\]*)")
 _LITERAL_PREFIX = re.compile(r"""\n[ \t+]*+[bfru]{1,2}(?=["'])""")
@@ -37,6 +38,8 @@ def fold(text: str) -> str:
     if "\\" in text:
         text = _CODE_ESCAPE.sub(_unescaped, _BLANK_ESCAPE.sub(" ", text))
         text = _CONTINUED_LINE.sub(lambda found: f"{found[1]}\n", text)
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
     if "&" in text:
         text = _ENTITY.sub(_entity, text)
     if "\n" in text:
