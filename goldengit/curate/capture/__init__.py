@@ -1,0 +1,1 @@
+"""Drafts from logs: `log` reads and redacts, `themes` groups, and `sample` picks and saves."""
