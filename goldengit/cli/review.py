@@ -13,6 +13,7 @@ from goldengit.curate.review import Ruling
 from goldengit.model.errors import Refused
 from goldengit.model.item import Item
 from goldengit.model.review import current_reviews
+from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import count
 from goldengit.report.dataset import for_review, listing
 from goldengit.store.workspace import Workspace
@@ -21,6 +22,7 @@ from goldengit.store.workspace import Workspace
 @click.command()
 @click.argument("ids", nargs=-1, shell_complete=options.complete_id)
 @click.option("--all", "every", is_flag=True, help="Every item that waits for you.")
+@click.option("--due", is_flag=True, help="Items whose review is old, or older than a watched file.")
 @click.option("--approve", is_flag=True, help="Approve without asking.")
 @click.option("--reject", is_flag=True, help="Reject without asking.")
 @click.option("--note", "remark", help="Why, for the item's log.")
@@ -39,6 +41,7 @@ from goldengit.store.workspace import Workspace
 def review(
     ids: Sequence[str],
     every: bool,
+    due: bool,
     approve: bool,
     reject: bool,
     remark: str | None,
@@ -56,8 +59,11 @@ def review(
     \b
       goldengit review
       goldengit review ans-0142 --reject --note "The window is 60 days now"
+      goldengit review --due
       goldengit review --from sheet.xlsx
     """
+    if due and (ids or adjudicate or sheet):
+        raise click.UsageError("--due chooses the items, so it takes no ID, --adjudicate or --from.")
     if sheet:
         if ids or every or approve or reject or remark:
             raise click.UsageError("With --from, the sheet names the items and gives the verdicts.")
@@ -65,7 +71,7 @@ def review(
         return
     if approve and reject:
         raise click.UsageError("Give --approve or --reject, not both.")
-    if (approve or reject) and bool(ids) == every:
+    if (approve or reject) and bool(ids) == (every or due):
         raise click.UsageError("Name the items, or give --all.")
     workspace = options.workspace(dataset, *ids)
     person, snapshot = workspace.repo.person(by), workspace.snapshot()
@@ -76,6 +82,8 @@ def review(
             filter(None, (reviewing.obstacle(snapshot, i, person, adjudicate) for i in items)), None
         ):
             raise why
+    elif due:
+        items, barred = _due(workspace, snapshot, person)
     else:
         items, barred = reviewing.queue(workspace, snapshot, person, adjudicate)
     if barred:
@@ -93,6 +101,16 @@ def review(
         _report(_ask_each(workspace, items, person, adjudicate), as_json)
     else:
         _list_waiting(items, as_json)
+
+
+def _due(workspace: Workspace, snapshot: Snapshot, person: str) -> tuple[list[Item], Mapping[str, Refused]]:
+    from goldengit.curate.audit import due
+
+    if workspace.repo.is_shallow():
+        note("This clone is shallow, so it may not show that a watched file changed; `goldengit audit` tells")
+    waiting = due(workspace, snapshot)
+    barred = {item.id: why for item in waiting if (why := reviewing.obstacle(snapshot, item, person))}
+    return [item for item in waiting if item.id not in barred], barred
 
 
 def _apply_sheet(

@@ -115,3 +115,15 @@ def test_a_glob_that_matches_nothing_is_not_taken_for_peace(watching, found, glo
     watching.configure(slices={"refunds": {"watch": ["./policy/", "**/*eu].md", glob]}})
     [finding] = found(watching, "watch")
     assert f"watches {glob}, where" in finding.message
+
+
+def test_review_due_works_through_them(watching, found, follow):
+    watching.item("old", reviewed=ago(91), author="ms", reviewer="rk")
+    watching.write(POLICY, "60 days\n")
+    [mine] = follow(watching, found(watching, "old_review")[0].fix)
+    assert mine.out.split()[0] == "old"
+    assert "2 items cannot take your verdict" in mine.err
+    assert [item["id"] for item in watching.json("review", "--due", "--by", "jo")] == ["b", "old", "a"]
+    watching.run("review", "--due", "a", code=2)
+    assert "3 active" in watching.run("review", "--due", "--approve", "--by", "jo").out
+    assert waiting(watching) == []

@@ -14,7 +14,7 @@ from goldengit.model.snapshot import Snapshot
 from goldengit.store.workspace import Workspace
 
 CHECKS = (
-    duplicates.repeated,
+    duplicates.same,
     quality.references,
     reviews.watched,
     reviews.old,
@@ -35,6 +35,7 @@ CHECKS = (
     steps.held_out,
     steps.scenarios,
     steps.sources,
+    duplicates.near,
 )
 """Findings of equal risk keep this order."""
 

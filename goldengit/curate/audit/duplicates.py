@@ -5,36 +5,28 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from goldengit.curate.audit.concern import NAMED, Concern, ids
 from goldengit.curate.audit.evidence import Evidence
-from goldengit.model.criteria.phrases import fold
-from goldengit.model.fields import is_attachment
 from goldengit.model.fingerprint import sent_part
-from goldengit.model.item import Item, as_text
+from goldengit.model.item import Item
 from goldengit.rules.leaks.duplicates import near_duplicates
 
 
-def repeated(evidence: Evidence) -> Iterator[Concern]:
-    groups: defaultdict[tuple[str, Hashable], list[Item]] = defaultdict(list)
-    for item in evidence.living:
-        text = "\n".join(as_text(value) for value in item.inputs if not is_attachment(value))
-        groups[fold(text), _setting(item)].append(item)
-    yield from (_same(evidence, group) for group in groups.values() if group[1:])
+def same(evidence: Evidence) -> Iterator[Concern]:
+    return (_same(evidence, group) for group in evidence.questions.values() if group[1:])
+
+
+def near(evidence: Evidence) -> Iterator[Concern]:
+    snapshot = evidence.snapshot
     texts: defaultdict[Hashable, dict[str, str]] = defaultdict(dict)
-    for (text, setting), group in groups.items():
+    for (text, setting), group in evidence.questions.items():
         texts[setting][group[0].id] = text
+    # Each item is named once, with its closest match, so a cluster does not yield all its pairs.
+    closest = {}
     for alike in texts.values():
-        # Each item is named once, with its closest match, so a cluster does not yield all its pairs.
-        closest = {}
         for pair in sorted(near_duplicates(alike), key=lambda pair: pair.similarity):
-            first, second = evidence.snapshot.items[pair.first], evidence.snapshot.items[pair.second]
-            if evidence.snapshot.family(first) != evidence.snapshot.family(second):
+            first, second = snapshot.items[pair.first], snapshot.items[pair.second]
+            if snapshot.family(first) != snapshot.family(second):
                 closest[second.id] = first, second
-        yield from (_near(evidence, *closest[id]) for id in sorted(closest))
-
-
-def _setting(item: Item) -> Hashable:
-    """The same words are another question with other attachments, or from another user or language."""
-    files = sorted(item.files.get(path, path) for path in item.attachments)
-    return item.fields.get("profile"), item.fields.get("language"), *files
+    return (_near(evidence, *closest[id]) for id in sorted(closest))
 
 
 def _checks_differ(items: Sequence[Item]) -> bool:

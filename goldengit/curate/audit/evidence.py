@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -10,8 +10,10 @@ from functools import cached_property
 from goldengit.curate.audit.concern import Concern
 from goldengit.curate.audit.habits import Habits, Scores, habits, scores
 from goldengit.curate.audit.watching import Watch, watches
+from goldengit.model.criteria.phrases import fold
+from goldengit.model.fields import is_attachment
 from goldengit.model.finding import Level
-from goldengit.model.item import Item
+from goldengit.model.item import Item, as_text
 from goldengit.model.run import Run
 from goldengit.model.snapshot import DATASETS, Snapshot
 from goldengit.store import runs as store
@@ -44,6 +46,16 @@ class Evidence:
         for item in self.snapshot.active:
             slices[item.slice].append(item)
         return dict(sorted(slices.items()))
+
+    @cached_property
+    def questions(self) -> Mapping[tuple[str, Hashable], Sequence[Item]]:
+        """The living items, by their words and by all else that they send."""
+        groups: defaultdict[tuple[str, Hashable], list[Item]] = defaultdict(list)
+        for item in self.living:
+            text = "\n".join(as_text(value) for value in item.inputs if not is_attachment(value))
+            files = sorted(item.files.get(path, path) for path in item.attachments)
+            groups[fold(text), (item.fields.get("profile"), item.fields.get("language"), *files)].append(item)
+        return groups
 
     @cached_property
     def scores(self) -> list[Scores]:

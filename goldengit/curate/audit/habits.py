@@ -1,5 +1,6 @@
 """What each open item does from run to run. Held-out results are never looked at."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -45,30 +46,33 @@ def _counts(*verdicts: Verdict) -> Counts:
 
 
 def habits(snapshot: Snapshot, runs: Sequence[Scores]) -> Habits:
+    alike = defaultdict(list)  # Most items of a large set have one of a few histories.
+    for item in snapshot.active:
+        if not item.held_out:
+            alike[_history(item, runs)].append(item)
     enough = snapshot.settings["audit.min_runs"]
     passing, failing, flaky = [], [], []
-    for item in snapshot.active:
-        history = [] if item.held_out else _history(item, runs)
+    for history, items in alike.items():
         # An outage says nothing about the item, so errors count only towards never having passed.
         answered = [each for each in history if each.passed or each.failed]
         if len(history) >= enough and not any(each.passed for each in history):
-            failing.append(item)
+            failing += items
         elif len(answered) >= enough and not any(each.failed for each in answered):
-            passing.append(item)
+            passing += items
         elif len(answered) >= enough and _wavers(answered):
-            flaky.append(item)
-    return Habits(len(runs), passing, failing, flaky)
+            flaky += items
+    return Habits(len(runs), *(sorted(each, key=lambda item: item.id) for each in (passing, failing, flaky)))
 
 
-def _history(item: Item, runs: Sequence[Scores]) -> list[Counts]:
+def _history(item: Item, runs: Sequence[Scores]) -> tuple[Counts, ...]:
     """Newest first, back to when the item was last redefined or got another judge."""
-    rows = [run[item.id] for run in reversed(runs) if item.id in run]
-    history = []
+    id, history = item.id, []
+    rows = [run[id] for run in reversed(runs) if id in run]
     for fingerprint, judge, counts in rows:
         if fingerprint != item.fingerprint or judge != rows[0][1]:
             break
         history.append(counts)
-    return history
+    return tuple(history)
 
 
 def _wavers(history: Sequence[Counts]) -> bool:

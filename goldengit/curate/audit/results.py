@@ -28,7 +28,7 @@ def flaky(evidence: Evidence) -> Iterator[Concern]:
             "flaky",
             raised("medium", items),
             f"{count(len(items), 'item')} went back and forth between pass and fail: {ids(items)}",
-            f"look for a check that is too narrow: {evidence.command('show', items[0].id)}",
+            f"a check may be too narrow, or the system unsteady: {evidence.command('show', items[0].id)}",
             items,
         )
 

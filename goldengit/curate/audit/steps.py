@@ -35,7 +35,7 @@ def sources(evidence: Evidence) -> Iterator[Concern]:
         edit = evidence.command("edit", *(item.id for item in unknown[:NAMED]), "--set", "source=expert")
         others = ", ".join(source for source in FIELDS["source"]["enum"] if source != "expert")
         message = f"nothing says where {count(len(unknown), 'item')} came from: {ids(unknown)}"
-        yield evidence.concern("source", "low", message, f"{edit}, or one of {others}", unknown)
+        yield evidence.concern("source", "low", message, f"record it: {edit} (or {others})", unknown)
 
 
 def slice_sizes(evidence: Evidence) -> Iterator[Concern]:
