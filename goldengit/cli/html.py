@@ -21,7 +21,7 @@ from goldengit.report.html import dataset as page
 def report(output: Path | None, dataset: str | None, as_json: bool) -> None:
     """Write the dataset's findings, runs, coverage, releases and items as one offline HTML page.
 
-    It prints the file's path. Held-out items appear only in totals.
+    It prints the file's path. No held-out item's text or result is in the file.
 
     \b
       goldengit report

@@ -77,4 +77,4 @@ def test_a_finding_does_not_point_at_the_open_twin_of_a_held_out_item(repo, repo
     repo.item("ans-0099", input=question("ans-0001"), held_out=True)
     html = reported(repo)
     assert "a held-out item has the same input as another item" in html
-    assert "ans-0001, ans-0099" not in html
+    assert "ans-0099 have the same input" not in html

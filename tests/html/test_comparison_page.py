@@ -90,8 +90,12 @@ def test_a_conversation_shows_every_turn_and_its_tool_calls(repo, score, compare
     score(repo, "old", {"con-0001": {"output": "Sure?", "tool_calls": []}})
     score(repo, "new", {"con-0001": {"output": "Done.", "tool_calls": [{"name": "delete", "arguments": {}}]}})
     side = visit(compared(repo)).locator(".side").last
-    labels = ["turn 1", "turn 1 tool_calls", "turn 2", "turn 2 tool_calls"]
-    assert side.locator(".label").all_inner_texts() == labels
+    assert side.locator(".label").all_inner_texts() == [
+        "turn 1",
+        "turn 1 tool_calls",
+        "turn 2",
+        "turn 2 tool_calls",
+    ]
     assert side.locator(".check").inner_text().startswith("must_not_call failed on turn 2")
 
 

@@ -27,6 +27,8 @@ def test_it_has_the_findings_the_runs_the_coverage_and_the_releases(released, sc
     score(released, "first", baseline=True)
     released.item("ans-0004", slice="refunds", risk="high")
     released.run("bump", "-m", "Cover refunds")
+    released.item("ans-0003", notes="Seen in a ticket")
+    released.run("bump", "-m", "Add a note")
     score(released, "second", {"ans-0001": "No."})
     score(released, "third", {"ans-0001": "No.", "ans-0002": "No."})
     score(released, "partial", filters={"id": ["ans-0003"]})
@@ -41,13 +43,13 @@ def test_it_has_the_findings_the_runs_the_coverage_and_the_releases(released, sc
     assert len(dots) == 3
     assert dots[1]["y"] - dots[0]["y"] == pytest.approx(dots[2]["y"] - dots[1]["y"], abs=0.1)
     assert dots[0]["y"] < dots[1]["y"]
-    assert page.locator(".release").all_text_contents() == ["1.0.0", "1.1.0"]
+    assert page.locator(".release").all_text_contents() == ["1.0.0", "1.1.0", "1.1.1"]
     assert dots[0]["x"] < page.locator(".release").last.bounding_box()["x"] < dots[1]["x"]
     assert page.locator(".join").count() == 1
 
     row = page.locator("#coverage").get_by_role("row", name="refunds")
     assert row.inner_text().split() == ["refunds", "1", "1", "–", "–", "–"]
-    assert "Cover refunds" in page.locator("#releases .entry").first.inner_text()
+    assert "Cover refunds" in page.locator("#releases .entry").nth(1).inner_text()
 
 
 def test_items_are_searched_and_filtered_a_page_at_a_time(repo, score, reported, visit):

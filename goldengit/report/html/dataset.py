@@ -76,7 +76,7 @@ def _page(workspace: Workspace, snapshot: Snapshot) -> str:
         by_rule=by_rule,
         listed=listed,
         whole=whole,
-        trend=plots.trend(whole[-MOST_RUNS:], snapshot.version) if whole else None,
+        trend=plots.trend(whole[-MOST_RUNS:], list(snapshot.releases)) if whole else None,
         baseline=runs.baseline_names(workspace)[-1:],
         coverage=_coverage(snapshot.active),
         void={version for release in snapshot.releases.values() for version in release.void},

@@ -1,6 +1,6 @@
 """Where a plot's marks go, in percentages: a plot then fits any width, and its text keeps its size."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, floor
 from typing import NamedTuple, Self
@@ -12,6 +12,8 @@ from goldengit.store.runs import Listed
 
 LABEL_WIDTH = 16
 """The percentage of a phone's plot that a version's label takes."""
+RUNLESS = 0.4
+"""The width of a release that has no run, where a run's is 1."""
 
 
 @dataclass(frozen=True)
@@ -60,21 +62,34 @@ class Trend:
     marks: Sequence[Mark]
 
 
-def trend(listed: Sequence[Listed], latest: Version | None) -> Trend:
-    """Runs in order, evenly spaced. A latest release that has no run yet gets an empty place at the end."""
-    versions = [each.run.version for each in listed]
-    if latest and str(latest) not in versions:
-        versions.append(str(latest))
-    width = 100 / len(versions)
-    points = [
-        Point(each, round((index + 0.5) * width, 2), interval(each.open)) for index, each in enumerate(listed)
-    ]
-    marks, free_from = [], [0.0, 0.0]
-    for index, version in enumerate(versions):
-        if version and (index == 0 or version != versions[index - 1]):
-            x = round(index * width, 2)
+def trend(listed: Sequence[Listed], releases: Sequence[Version]) -> Trend:
+    """Runs in order, evenly spaced."""
+    places = list(_places(listed, releases))
+    unit = 100 / sum(1 if run else RUNLESS for _, run in places)
+    points, marks, free_from = [], [], [0.0, 0.0]
+    x, previous = 0.0, None
+    for version, run in places:
+        if version and version != previous:
             lane = next((lane for lane, free in enumerate(free_from) if free <= x), None)
             if lane is not None:
                 free_from[lane] = x + LABEL_WIDTH
-            marks.append(Mark(version, x, lane))
+            marks.append(Mark(version, round(x, 2), lane))
+        if run:
+            points.append(Point(run, round(x + unit / 2, 2), interval(run.open)))
+        x, previous = x + unit * (1 if run else RUNLESS), version
     return Trend(Axis.over(end for point in points for end in point.interval), points, marks)
+
+
+def _places(
+    listed: Sequence[Listed], releases: Sequence[Version]
+) -> Iterator[tuple[str | None, Listed | None]]:
+    """Each run with its version, and in their order the releases since the first run that have no run."""
+    order = {str(version): index for index, version in enumerate(releases)}
+    scored = {each.run.version for each in listed}
+    start = order.get(listed[0].run.version or "", -1)
+    waiting = [name for name, index in order.items() if index > start and name not in scored]
+    for each in listed:
+        while waiting and order[waiting[0]] < order.get(each.run.version or "", -1):
+            yield waiting.pop(0), None
+        yield each.run.version, each
+    yield from ((name, None) for name in waiting)

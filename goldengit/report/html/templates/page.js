@@ -38,12 +38,13 @@ function listItems(section) {
     for (const cell of all("[data-key]", copy)) cell.textContent = item[cell.dataset.key];
     const [, input] = item.fields.find(([label]) => label.endsWith("input")) ?? item.fields[0];
     copy.querySelector(".gist").textContent = input.slice(0, 200);
-    copy.querySelector(".risk").classList.toggle("high", item.risk === "high");
+    copy.querySelector(".risk").classList.toggle("raised", item.risk === "high");
     if (item.result) copy.querySelector(".result").classList.add("state", item.result);
-    for (const [label, text] of item.fields) {
+    for (const [label, text, isJson] of item.fields) {
+      const className = isJson ? "text json" : "text";
       copy.querySelector("dl").append(
         Object.assign(document.createElement("dt"), { textContent: label }),
-        Object.assign(document.createElement("dd"), { textContent: text, className: "text", dir: "auto" }),
+        Object.assign(document.createElement("dd"), { textContent: text, className, dir: "auto" }),
       );
     }
     return copy;
