@@ -70,7 +70,8 @@ def _shown(item: Item) -> dict[str, str]:
 def _lines(step: Fields, names: frozenset[str]) -> Iterator[str]:
     for name in FIELDS:
         if name in names and name in step:
-            for value in step[name] if isinstance(step[name], list) else [step[name]]:
+            each_counts = isinstance(step[name], list) and name != "must_include_any"
+            for value in step[name] if each_counts else [step[name]]:
                 yield f"{name.replace('_', ' ')}: {as_text(value)}"
 
 

@@ -80,8 +80,6 @@ def _fits(table: Table, column: str, field: str) -> bool:
 def _suits(field: str, value: Any) -> bool:
     if field in DATE_FIELDS:
         return isinstance(value, str) and sum(map(str.isdigit, value)) > 2
-    if field == "pass_score":
-        return str(value)[:1].isdigit()
     value = from_text(field, value) if isinstance(value, str) else value
     part = FIELDS[field]
     if "enum" in part:

@@ -13,6 +13,9 @@ from goldengit.model.assignments import JSON
 from goldengit.model.errors import BadFile, BadInput
 from goldengit.model.words import some
 
+MAX_FAULTS = 1_000
+"""The decoder counts lines from the top for each fault, so a file full of them would take minutes."""
+
 _BETWEEN = re.compile(r"[\s,:\ufeff]*")
 _NEXT_ROW = re.compile(r"\n(?=\{)|\Z")
 
@@ -26,6 +29,9 @@ def read_json(text: str, name: str, known: Set[str], part: str | None) -> Table:
         except (ValueError, RecursionError) as error:
             fault, end = _fault(error, text, position, name, line_at)
             faults.append(fault)
+            if len(faults) == MAX_FAULTS:
+                faults.append(BadFile(name, fault.line, "the rest of the file was not read"))
+                break
         else:
             values.append((position, line_at(position), value))
         position = end

@@ -58,7 +58,11 @@ def from_text(field: str, text: str) -> Any:
     if kind == "boolean":
         return YES_OR_NO.get(text.strip().lower(), text)
     if kind == "number":
-        return yaml_reader.typed(text.strip().removesuffix("%").rstrip())
+        # The only number is a score up to 100, where a comma can be nothing but a decimal one.
+        digits = text.strip().removesuffix("%").rstrip().replace(",", ".")
+        if not re.fullmatch(r"\d{0,9}\.?\d+(?:[eE][-+]?\d\d?)?", digits):
+            return text
+        return int(digits) if digits.isdecimal() and len(digits) < 9 else float(digits)
     # `[0-9]` is a pattern, not a list of one, so a list of patterns has to be JSON.
     value = _structure(text, json_only=field in PATTERN_FIELDS)
     if kind != "array" or isinstance(value, list):

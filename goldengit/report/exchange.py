@@ -8,7 +8,10 @@ from typing import Any
 from goldengit.curate.exporting import Exported
 from goldengit.curate.exposure import Exposure
 from goldengit.curate.importing import Imported
+from goldengit.formats.columns import FIELD_BY_NAME
+from goldengit.formats.intake import Intake
 from goldengit.formats.peers.common import UNSUPPORTED
+from goldengit.formats.tables import fold
 from goldengit.model.criteria import needs_judge
 from goldengit.model.fields import criteria_of, steps
 from goldengit.model.item import Item
@@ -44,16 +47,28 @@ def import_summary(done: Imported, dry_run: bool) -> Iterator[str]:
     yield f"{count(len(source.rows), 'row')} in {source.name}{where}: {totals or 'no change'}"
     yield from table(((n, some(_ids(getattr(done, n)))) for n in _OUTCOMES[1:4] if getattr(done, n)), 2)
     yield ""
-    mapping = done.intake.mapping
-    kept = [column for name, column in mapping.items() if name.partition(".")[0] == "metadata"]
-    named = [(name, "<-", column) for name, column in mapping.items() if column not in kept]
-    yield from table([*named, *([("metadata", "<-", some(kept, 30))] if kept else [])], 2)
+    yield from _mapping(done.intake)
     if notices := [*_about_rows(done), *_about_drafts(done), *_leak(source.name, done.exposure)]:
         yield from ("", *notices)
     if dry_run:
         yield "Nothing was written."
     elif any(item.criteria for item in _drafts(done)):
         yield "Next: have someone else run `goldengit review`"
+
+
+def _mapping(intake: Intake) -> Iterator[str]:
+    """Another tool's rows were reshaped before they were mapped, so only their fields are shown."""
+    fields = {name: column for name, column in intake.mapping.items() if not name.startswith("metadata")}
+    kept = [column for name, column in intake.mapping.items() if name not in fields]
+    rows = [(name, "<-", column) for name, column in fields.items() if name != column or not intake.tool]
+    if own := [name for name, column in fields.items() if name == column and intake.tool]:
+        yield f"  From {intake.tool}'s own fields and checks: {some(own, 30)}"
+    yield from table([*rows, *([("metadata", "<-", some(kept, 30))] if kept else [])], 2)
+    for column in kept:
+        if (field := FIELD_BY_NAME.get(fold(column), "metadata")) not in (*fields, "metadata"):
+            yield f"  `{column}` is not read as `{field}`; `--map` would make it so, if its values fit"
+    if intake.tool == "inspect" and "must_include_any" in own:
+        yield "  Any one of several targets passes; `--map must_include=target` requires them all"
 
 
 def _about_rows(done: Imported) -> Iterator[str]:
@@ -88,13 +103,13 @@ def _about_drafts(done: Imported) -> Iterator[str]:
         yield f"Not active, whatever the file says: {some(ids, 3)}; {reason}."
     if bare := [item for item in _drafts(done) if not item.criteria]:
         yield f"{count(len(bare), 'draft')} without criteria cannot be approved: {some(_ids(bare), 3)}."
-        yield "  name their column with `--map reference=COLUMN --sync`, or use `goldengit edit`"
+        yield "  name their column with `--map reference=COLUMN`, or use `goldengit edit`"
     if lacking := [item for item in _drafts(done) if len(item.files) < len(item.attachments)]:
         yield f"No attachment was found beside the file for {some(_ids(lacking), 3)}."
         yield "  put it there and import again, or run `goldengit attach ID FILE`"
     if judged := sum(map(_needs_judge, [*done.added, *done.redefined])):
         yield f"{count(judged, 'item')} will need a model judge."
-        yield "  set `judge` in dataset.yaml; for short answers, `--set match=normalized --sync` needs none"
+        yield "  set `judge` in dataset.yaml; for short answers, `--set match=normalized` needs none"
 
 
 def export_json(done: Exported) -> dict[str, Any]:

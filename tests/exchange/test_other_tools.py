@@ -46,6 +46,7 @@ def test_a_datasets_own_evaluators_apply_to_each_case(fields_of):
     ("method", "fields"),
     [
         ("Text similarity,70%", {"match": "similar", "pass_score": 70}),
+        ('Compare meaning,"0,75"', {"match": "meaning", "pass_score": 0.75}),
         ("ExactMatch,", {"match": "exact"}),
         (
             "PartialMatch,",

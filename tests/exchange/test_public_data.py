@@ -41,7 +41,8 @@ def test_copilot_studio(data, public):
             cells = [(row[0].strip(), row[1].strip()) for row in csv.reader(text) if any(row)][1:]
         rows = public(file)
         assert [(row["input"], row["reference"]) for row in rows] == cells
-        assert all(("match" in row or "quality" in row) and "metadata" not in row for row in rows)
+        assert not any("metadata" in row for row in rows)
+        assert "quality" in rows[0] or (rows[0]["match"], rows[0]["pass_score"]) == ("meaning", 70)
         total += len(rows)
     assert total == 167
     with pytest.raises(BadInput, match=r"unquoted-commas\.csv:2: "):
