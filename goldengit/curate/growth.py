@@ -50,7 +50,11 @@ class Known:
         self._same: defaultdict[str, list[Item]] = defaultdict(list)
         for id, words in self._wordings.items():
             self._same[words].append(self._items[id])
-        self._passages = passages(self._items.values())
+        # Conversations share turns such as "Yes, please go ahead", so an open item counts only as a whole.
+        everyone = sorted(passages(self._items.values()), key=lambda passage: len(passage.tokens))
+        whole = {passage.item: passage for passage in everyone}
+        sought = [each for each in everyone if self._items[each.item].held_out or each is whole[each.item]]
+        self._wanted = Wanted(sought, everyone, {})
 
     def copies(self, candidates: Sequence[Sequence[Any]]) -> Iterator[tuple[int, Item]]:
         """The position of each list of inputs that copies an item, word for word or nearly, and the item.
@@ -66,7 +70,7 @@ class Known:
             for turn in inputs if len(inputs) > 1 else ():
                 yield from ((at, item) for item in self._same.get(wording([turn]), ()) if item.held_out)
         files = ((str(at), iter([words.encode()])) for at, words in enumerate(wordings))
-        for id, path in scan(files, Wanted(self._passages, self._passages, {})).copies:
+        for id, path in scan(files, self._wanted).copies:
             item, at = self._items[id], int(path)
             if item.held_out or len(wordings[at].split()) <= 1.5 * len(self._wordings[id].split()):
                 yield at, item

@@ -1,5 +1,7 @@
 """Chat transcripts as OpenAI-style messages. Only what the user typed is read: never a reply or a tool's."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -42,7 +44,8 @@ def user_turns(value: Any, depth: int = _MOST_NESTED) -> list[str] | None:
 
 def _role(message: Any) -> str | None:
     role = message.get("role") if isinstance(message, Mapping) else None
-    return role.lower() if isinstance(role, str) and role.lower() in ROLES else None
+    name = fold(unicodedata.normalize("NFKC", role)) if isinstance(role, str) else None
+    return name if name in ROLES else None
 
 
 def _text(content: Any) -> str:
@@ -59,8 +62,9 @@ def _of_bare_lists(text: str, table: Table) -> Table:
     """A list of messages has no column name, so the table reader calls it a fault, on its line."""
     lists: Sequence[Any] = ()
     with suppress(ValueError, RecursionError):
+        lines = (line.strip(", \t") for line in re.split(r"[\r\n]", text))
         is_one_list = text.lstrip().removeprefix("[").lstrip().startswith("[")
-        lists = JSON.decode(text) if is_one_list else [JSON.decode(s) for s in text.split("\n") if s.strip()]
+        lists = JSON.decode(text) if is_one_list else [JSON.decode(line) for line in lines if line]
     if len(lists) != len(table.faults) or not all(isinstance(messages, list) for messages in lists):
         return table
     rows = [Row(fault.line, {"messages": each}) for fault, each in zip(table.faults, lists, strict=True)]

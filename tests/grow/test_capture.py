@@ -94,6 +94,12 @@ def test_what_the_set_has_is_dropped_also_when_nearly_the_same(repo, status):
     assert done.known + done.repeats == 16
 
 
+def test_a_conversation_that_shares_one_turn_with_an_item_is_new(repo):
+    closing = "Yes, please go ahead with that change"
+    captured(repo, jsonl({"turns": [RENEWAL, closing]}))
+    assert len(captured(repo, jsonl({"turns": [question("a"), closing]})).drafts) == 1
+
+
 def test_a_held_out_item_is_dropped_and_not_shown(repo):
     repo.item("ans-0001", input=RENEWAL, held_out=True)
     inside = {"turns": [f"{question('a')} {question('b')}", RENEWAL, question("c")]}
@@ -166,7 +172,7 @@ def test_a_rare_theme_is_found_in_a_log_larger_than_the_sample(repo, monkeypatch
         ("a.jsonl", jsonl(CHAT, CHAT)),
         ("a.jsonl", jsonl(*CHAT)),
         ("a.csv", 'id,chat\n1,"' + json.dumps(CHAT).replace('"', '""') + '"\n'),
-        ("a.csv", "Session ID,Role,Text\n1,User,Cancel it\n2,assistant,Hi\n1,user,The blue one\n"),
+        ("a.csv", "Session ID,Role,Text\n1,User:,Cancel it\n2,assistant,Hi\n1,user,The blue one\n"),
     ],
 )
 def test_a_transcript_is_one_conversation_or_separate_items(repo, name, text):

@@ -25,6 +25,8 @@ CUTS = (0.06, 0.08, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3)
 """Mean cosines between the questions of two groups, from which they could be one theme."""
 NEAR = 0.15
 """The cosine with a theme's centre that a question needs to join it."""
+RAREST = 10
+"""A term in fewer than one question in this many weighs no more, or details would drown the subject."""
 LABEL_WORDS = 4
 LABELLED_FROM = 200
 
@@ -73,8 +75,8 @@ def _vectors(stems: Sequence[set[str]], questions: int) -> tuple[list[str], Matr
     indices = np.array([columns[term] for row in stems for term in sorted(row)], dtype=np.int64)
     starts = np.cumsum([0, *map(len, stems)])
     having = np.bincount(indices[: starts[questions]], minlength=len(columns))
-    # A term in one question links it to none, so being rare must not make it outweigh those that do.
-    weights = np.where(having > 1, np.log((questions + 1) / np.maximum(having, 1)) + 0.1, 1.0)
+    rarity = np.log(np.minimum((questions + 1) / np.maximum(having, 1), RAREST)) + 0.1
+    weights = np.where(having > 1, rarity, 1.0)  # A term in one question links it to no other.
     matrix = sparse.csr_array((weights[indices], indices, starts), shape=(len(stems), len(columns)))
     return list(columns), _unit(matrix)
 
