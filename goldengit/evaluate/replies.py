@@ -68,6 +68,8 @@ def _call(call: Any) -> dict[str, Any]:
 
 
 def _one_level(value: Any) -> Any:
+    if type(value) in (str, dict, list):
+        return value
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Enum):

@@ -234,7 +234,8 @@ def _changes(workspace: Workspace, then: Run, now: Run) -> list[str]:
     # A judge that was set up since then grades only what was left unverified.
     pins = {**then.pins, "grader": now.pins["grader"]} if then.pins["grader"] == RULES else then.pins
     changed = [f"the pin `{key}`" for key in {**pins, **now.pins} if pins.get(key) != now.pins.get(key)]
-    changed += [id for id, each in now.results.items() if each.fingerprint != then.results[id].fingerprint]
+    redefined = (each for id, each in now.results.items() if each.fingerprint != then.results[id].fingerprint)
+    changed += dict.fromkeys("a held-out item" if each.held_out else each.id for each in redefined)
     if then.commit and now.commit and then.commit != now.commit and not then.dirty:
         paths = workspace.repo.records("diff", "--name-only", "-z", then.commit, now.commit)
         changed += [path for path in paths if not path.startswith(f"{DATASETS}/")]

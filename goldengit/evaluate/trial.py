@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
@@ -51,20 +50,20 @@ class System:
                 self.reset({"id": item.id, "trial": number}, False)
             except Failure as failure:
                 return self.grader.grade(item, (), stop=Stop("unverified", f"the reset failed: {failure}"))
-        with ExitStack() as cleanup:
-            folder = None
-            if item.attachments or any(step.get("expected_files") for step in steps(item.fields)):
-                folder = Path(cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
-                (folder / "work").mkdir()
-                for path in item.attachments:
-                    objects.copy(self.attachments[path], folder / path)
-            return self._converse(item, number, folder, repeatable)
+        if not (item.attachments or (not repeatable and "expected_files" in item.criteria)):
+            return self._converse(item, number, None, repeatable)
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            Path(scratch, "work").mkdir()
+            for path in item.attachments:
+                objects.copy(self.attachments[path], Path(scratch, path))
+            return self._converse(item, number, Path(scratch), repeatable)
 
     def _converse(self, item: Item, number: int, folder: Path | None, repeatable: bool) -> Trial:
         whole = item.fields
         turns: Sequence[Fields] = whole.get("turns") or [whole]
         numbered = {turn or None: step for turn, step in enumerate(steps(whole))}
-        before = {turn: [] if self.reset else self._states(item, step) for turn, step in numbered.items()}
+        unreset = () if self.reset or repeatable else numbered
+        before = {turn: self._states(item, numbered[turn]) for turn in unreset}
         replies: list[Reply] = []
         known: dict[Place, Outcome] = {}
         stop, seconds = None, 0.0
@@ -86,7 +85,7 @@ class System:
         def observe(turn: int | None) -> None:
             step = numbered[turn]
             if step.get("end_state"):
-                known["end_state", turn] = effects.end_state(self._states(item, step), before[turn])
+                known["end_state", turn] = effects.end_state(self._states(item, step), before.get(turn, []))
             if folder and step.get("expected_files"):
                 found = effects.expected_files(step, folder / "work", self.grader.secrets)
                 known["expected_files", turn] = found
@@ -114,17 +113,20 @@ def _request(item: Item, step: Fields, replies: Sequence[Reply], number: int, fo
         return str(folder / value) if folder and is_attachment(value) else deepcopy(value)
 
     history = []
-    for asked, reply in zip(item.inputs, replies, strict=False):
-        history.append({"role": "user", "content": sent(asked)})
+    for turn, reply in zip(item.fields.get("turns", ()), replies, strict=False):
+        history.append({"role": "user", "content": sent(turn["input"])})
         history.append({"role": "assistant", "content": deepcopy(reply["output"])})
-    so_far = {**item.fields, "turns": item.fields.get("turns", ())[: len(replies) + 1]} if folder else {}
     request = {
         "id": item.id,
         "input": sent(step["input"]),
         "history": history,
-        "attachments": [str(folder / path) for path in dict.fromkeys(attachments_of(so_far)) if folder],
+        "attachments": [],
         "language": item.fields.get("language"),
         "profile": item.fields.get("profile"),
         "trial": number,
     }
-    return request | {"workdir": str(folder / "work")} if folder else request
+    if folder:
+        so_far = {**item.fields, "turns": item.fields.get("turns", ())[: len(replies) + 1]}
+        request["attachments"] = [str(folder / path) for path in dict.fromkeys(attachments_of(so_far))]
+        request["workdir"] = str(folder / "work")
+    return request

@@ -67,7 +67,9 @@ def _joined(text: str, at: int) -> bool:
     """Whether the characters on both sides of a position belong to one word."""
     if not 0 < at < len(text):
         return False
-    before, after = text[at - 1], text[at]
+    if (pair := text[at - 1 : at + 1]).isascii():
+        return pair.isalnum()
+    before, after = pair[0], pair[1]
     if unicodedata.category(after)[0] == "M" or (before in _HAN_NUMERALS and after in _HAN_NUMERALS):
         return True
     return _in_spaced_word(before) and _in_spaced_word(after)
