@@ -6,38 +6,35 @@ pytest session import this package.
 
 TYPE_CHECKING = False  # Type checkers know the name, and importing `typing` is not free.
 if TYPE_CHECKING:
-    from goldengit.api import (
-        BadInput,
-        Comparison,
-        Dataset,
-        GoldengitError,
-        Item,
-        Refused,
-        Run,
-        open_dataset,
-        summarise,
-    )
-
-__all__ = [
-    "BadInput",
-    "Comparison",
-    "Dataset",
-    "GoldengitError",
-    "Item",
-    "Refused",
-    "Run",
-    "open_dataset",
-    "summarise",
-]
-
-if not TYPE_CHECKING:  # A type checker that saw this would accept any name.
+    from goldengit.api import Dataset as Dataset
+    from goldengit.api import open_dataset as open_dataset
+    from goldengit.evaluate.comparison import Comparison as Comparison
+    from goldengit.evaluate.summary import summarise as summarise
+    from goldengit.model.errors import BadInput as BadInput
+    from goldengit.model.errors import GoldengitError as GoldengitError
+    from goldengit.model.errors import Refused as Refused
+    from goldengit.model.item import Item as Item
+    from goldengit.model.run import Run as Run
+else:
+    _MODULES = {
+        "Dataset": "api",
+        "open_dataset": "api",
+        "Comparison": "evaluate.comparison",
+        "summarise": "evaluate.summary",
+        "BadInput": "model.errors",
+        "GoldengitError": "model.errors",
+        "Refused": "model.errors",
+        "Item": "model.item",
+        "Run": "model.run",
+    }
+    __all__ = list(_MODULES)
 
     def __getattr__(name):
-        if name not in __all__:
-            raise AttributeError(f"module 'goldengit' has no attribute {name!r}")
-        from goldengit import api
+        from importlib import import_module
 
-        return getattr(api, name)
+        if name not in _MODULES:
+            raise AttributeError(f"module 'goldengit' has no attribute {name!r}")
+        return getattr(import_module(f"goldengit.{_MODULES[name]}"), name)
 
     def __dir__():
         return __all__

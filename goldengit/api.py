@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from goldengit.evaluate.comparison import Comparison
-from goldengit.evaluate.summary import summarise
-from goldengit.model.errors import BadInput, GoldengitError, Refused
+from goldengit.model.errors import BadInput
 from goldengit.model.fields import FIELDS, shape
 from goldengit.model.item import Item
 from goldengit.model.run import Run
@@ -22,18 +21,6 @@ from goldengit.store.workspace import Workspace
 if TYPE_CHECKING:
     from goldengit.evaluate.runner import Progress, Started
     from goldengit.evaluate.targets import Target
-
-__all__ = [
-    "BadInput",
-    "Comparison",
-    "Dataset",
-    "GoldengitError",
-    "Item",
-    "Refused",
-    "Run",
-    "open_dataset",
-    "summarise",
-]
 
 Source = str | os.PathLike[str] | BinaryIO | Iterable[Mapping[str, Any]]
 """Saved results: a file's path, an open binary file, or the rows themselves."""

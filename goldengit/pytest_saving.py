@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 
-from goldengit.api import Dataset, open_dataset, summarise
+from goldengit.api import Dataset, open_dataset
 from goldengit.evaluate.grading import Grader
 from goldengit.evaluate.start import begin, parse_pins
+from goldengit.evaluate.summary import summarise
 from goldengit.model.errors import GoldengitError
 from goldengit.model.run import Check, Run, Trial
 from goldengit.pytest_items import worst
