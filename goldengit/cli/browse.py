@@ -1,12 +1,14 @@
 """`show`, `list`, `status` and `diff`."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 import click
 
 from goldengit.cli import options
 from goldengit.cli.output import note, say, say_json
 from goldengit.curate import browse
+from goldengit.evaluate.readiness import gaps
 from goldengit.model.selection import select
 from goldengit.model.words import count
 from goldengit.report import dataset as pages
@@ -64,7 +66,7 @@ def list_(
 def status(dataset: str | None, as_json: bool) -> None:
     """Say what is unreleased, what awaits review, and which command comes next."""
     found = browse.status(options.workspace(dataset))
-    snapshot = found.snapshot
+    snapshot, unverifiable = found.snapshot, gaps(found.snapshot)
     if as_json:
         say_json(
             {
@@ -74,11 +76,12 @@ def status(dataset: str | None, as_json: bool) -> None:
                 "unreleased": snapshot.unreleased.as_json(),
                 "awaiting_review": found.awaiting,
                 "disputed": found.disputed,
+                "cannot_be_checked": [asdict(gap) for gap in unverifiable],
                 "next": found.next,
             }
         )
     else:
-        say([*pages.status_page(found), f"\nNext: {found.next}"])
+        say([*pages.status_page(found, unverifiable), f"\nNext: {found.next}"])
 
 
 @click.command()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from goldengit.api import Dataset
 from goldengit.cli import options
 from goldengit.cli.output import note, say, say_json
 from goldengit.cli.run import perform, run_options
@@ -14,7 +15,6 @@ from goldengit.cli.runs import keep_and_tell, release_option
 from goldengit.evaluate import gate as gating
 from goldengit.evaluate.comparison import EXIT_CODES, Comparison, undecided_json
 from goldengit.evaluate.doubts import Doubt
-from goldengit.evaluate.lookup import compare_stored
 from goldengit.evaluate.runner import RunOptions
 from goldengit.model.errors import Inconclusive
 from goldengit.report import comparison as report
@@ -61,7 +61,7 @@ def compare(
       goldengit compare v1.0.0 v2.0.0 --html comparison.html
     """
     workspace = options.workspace(dataset, old, new)
-    comparison = compare_stored(workspace, old, new, release=release)
+    comparison = Dataset(workspace).compare(old, new, release=release)
     _show(workspace, comparison, markdown_file, junit_file, html_file, as_json)
     sys.exit(EXIT_CODES[comparison.verdict])
 

@@ -38,7 +38,7 @@ def attach(
         path = free_path(workspace, snapshot, wished, file, user=id)
         with_file, pointers = store_files(workspace, snapshot, {path: file})
         if old:
-            fields = _repointed(item.fields, old, path)
+            fields = repointed(item.fields, old, path)
         else:
             fields = {**item.fields, "attachments": [*item.fields.get("attachments", ()), path]}
         item = revise.revise(with_file, item, fields, by)
@@ -102,12 +102,12 @@ def _place_to_fill(item: Item, wished: str, replacing: str | None) -> str | None
     return wished if wished in places else next(iter(places), None)
 
 
-def _repointed(step: Fields, old: str, new: str) -> dict[str, Any]:
+def repointed(step: Fields, old: str, new: str) -> dict[str, Any]:
     changed = dict(step)
     if step.get("input") == old:
         changed["input"] = new
     if "attachments" in step:
         changed["attachments"] = [new if path == old else path for path in step["attachments"]]
     if "turns" in step:
-        changed["turns"] = [_repointed(turn, old, new) for turn in step["turns"]]
+        changed["turns"] = [repointed(turn, old, new) for turn in step["turns"]]
     return changed

@@ -43,5 +43,5 @@ def found_beside(
 
 def _moved(fields: Fields, paths: Mapping[str, str]) -> Fields:
     for path in set(attachments_of(fields)) & paths.keys():
-        fields = attach._repointed(fields, path, paths[path])
+        fields = attach.repointed(fields, path, paths[path])
     return fields

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from goldengit.evaluate.readiness import missing_read, reads
 from goldengit.evaluate.replies import MAX_BYTES, as_reply
-from goldengit.evaluate.secrets import Secrets
 from goldengit.evaluate.verifiers import Look
 from goldengit.model.criteria.outcome import PASS, Outcome, all_of, fail, shown, unverified
 from goldengit.model.criteria.values import differences
@@ -16,6 +15,7 @@ from goldengit.model.fields import Fields
 from goldengit.model.item import Item, as_text
 from goldengit.model.pointer import stays_inside
 from goldengit.store.retries import Failure, patiently
+from goldengit.store.secrets import Secrets
 
 Looks = Mapping[tuple[str, str], Look]
 """By a verifier's tool and read."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from goldengit.evaluate.readiness import missing_judge
-from goldengit.evaluate.secrets import Secrets
 from goldengit.model import criteria
 from goldengit.model.criteria.conduct import BEHAVIOURS
 from goldengit.model.criteria.outcome import Outcome, unverified
@@ -14,6 +13,7 @@ from goldengit.model.item import Item
 from goldengit.model.run import Check, Reply, Trial, Verdict
 from goldengit.model.settings import Settings
 from goldengit.model.words import shorten
+from goldengit.store.secrets import Secrets
 
 if TYPE_CHECKING:
     from goldengit.evaluate.judge import Judge

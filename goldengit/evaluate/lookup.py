@@ -8,13 +8,10 @@ from goldengit.store import runs
 from goldengit.store.workspace import Workspace
 
 
-def compare_stored(
-    workspace: Workspace, old: str, new: str, *, release: bool = False, both_outputs: bool = False
-) -> Comparison:
-    """The candidate's outputs give the reasons. `both_outputs` reads the baseline's too, to show them."""
+def compare_stored(workspace: Workspace, old: str, new: str, *, release: bool = False) -> Comparison:
+    """The candidate's outputs give the reasons."""
     first, second = runs.resolve(workspace, old), runs.resolve(workspace, new)
-    load = runs.load_with_reasons if both_outputs else runs.load
-    baseline = load(workspace, first.name, held_out=release)
+    baseline = runs.load(workspace, first.name, held_out=release)
     candidate = runs.load_with_reasons(workspace, second.name, held_out=release)
     comparison = compare(baseline, candidate, workspace.outline().settings, release=release)
     chosen = [f"{each.name} is {each.why}." for each in (first, second) if each.why]

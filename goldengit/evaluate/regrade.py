@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from goldengit.evaluate.grading import Grader, Place, Stop, places
-from goldengit.evaluate.secrets import HIDDEN
 from goldengit.evaluate.start import begin
 from goldengit.model import criteria
 from goldengit.model.criteria.outcome import Outcome, unverified
@@ -15,6 +14,7 @@ from goldengit.model.fingerprint import canonical, sent_part
 from goldengit.model.item import Item
 from goldengit.model.run import Result, Run, Trial
 from goldengit.store import runs
+from goldengit.store.secrets import HIDDEN
 from goldengit.store.workspace import Workspace
 
 

@@ -123,7 +123,7 @@ class _Reader:
 
     def collection(self, opening: Any, keys: Keys, next_event: Any) -> Any:
         is_mapping = type(opening) is yaml.MappingStartEvent
-        closing = yaml.MappingEndEvent if is_mapping else yaml.SequenceEndEvent
+        closing: Any = yaml.MappingEndEvent if is_mapping else yaml.SequenceEndEvent
         values: dict[Any, Any] = {}
         key: str | int
         first: Any

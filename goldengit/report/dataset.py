@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from goldengit.curate.browse import Status
+from goldengit.evaluate.readiness import Gap
 from goldengit.model.changes import KINDS, Changes
 from goldengit.model.fields import CHECKED, SENT
 from goldengit.model.item import Item
@@ -49,7 +50,7 @@ def change_rows(changes: Changes, most: int) -> list[str]:
     )
 
 
-def status_page(status: Status) -> Iterator[str]:
+def status_page(status: Status, gaps: Sequence[Gap]) -> Iterator[str]:
     snapshot = status.snapshot
     counts = [f"{number:,} {name}" for name, number in sorted(status.counts.items())]
     held_out = sum(item.held_out for item in snapshot.active)
@@ -63,3 +64,6 @@ def status_page(status: Status) -> Iterator[str]:
     for title, ids in (("Awaiting review", status.awaiting), ("Disputed", status.disputed)):
         if ids:
             yield f"\n{title}: {count(len(ids), 'item')}\n  {some(ids, 8)}"
+    if gaps:
+        yield "\nChecks that need setting up"
+        yield from (f"  {gap}" for gap in gaps)

@@ -132,6 +132,11 @@ def test_status_names_the_next_command(repo):
     assert [step.split()[1] for step in steps] == ["import", "review", "bump", "run"]
 
 
+def test_status_names_the_checks_that_cannot_be_made(repo):
+    repo.item("ans-0001", rubric="Apologises")
+    assert "(ans-0001): rubric needs a judge" in repo.run("status").out
+
+
 def test_with_several_datasets_the_folder_the_id_or_the_flag_picks(repo):
     repo.run("init", "sales")
     repo.item("ans-0001")
