@@ -1,21 +1,49 @@
-"""What the git hook runs. It is `goldengit check --staged`, without the time that click takes to load."""
+"""What the git hook runs: `goldengit check --staged`, arranged so that nobody minds waiting for it."""
 
 import gc
-import sys
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from goldengit.cli.output import exit_on_failure, note
+from goldengit.store.git import Repository
+from goldengit.store.trees import commit_in_making
+
+T = TypeVar("T")
 
 
 def main() -> None:
     gc.disable()  # The process is short, and makes no cycles worth finding.
-    from goldengit.cli.output import exit_on_failure, note
-    from goldengit.curate.check import check_staged
-    from goldengit.model.finding import errors
-    from goldengit.report.findings import lines
-    from goldengit.store.git import Repository
-
     with exit_on_failure():
-        findings = check_staged(Repository.around())
+        # Git works while Python loads the rules.
+        trees = _in_background(lambda: commit_in_making(Repository.around()))
+        from goldengit.curate.check import check_commit
+        from goldengit.model.finding import errors
+        from goldengit.report.findings import lines
+
+        findings = check_commit(*trees())
         note(lines(findings))
-        sys.exit(1 if errors(findings) else 0)
+    os._exit(1 if errors(findings) else 0)  # Taking the snapshots apart would add a tenth to the wait.
+
+
+def _in_background(work: Callable[[], T]) -> Callable[[], T]:
+    """Start the work. What is returned waits for its result, and repeats it in the open if it failed."""
+    results: list[T] = []
+
+    def attempt() -> None:
+        with suppress(Exception):
+            results.append(work())
+
+    thread = threading.Thread(target=attempt, daemon=True)
+    thread.start()
+
+    def result() -> T:
+        thread.join()
+        return results[0] if results else work()
+
+    return result
 
 
 if __name__ == "__main__":

@@ -10,24 +10,26 @@ from goldengit.model.snapshot import Snapshot
 from goldengit.model.tree import Tree
 from goldengit.model.words import did_you_mean
 from goldengit.rules.check import check, in_order
-from goldengit.rules.leaks.outside import ProposalOnDisk
 from goldengit.rules.proposal import Proposal
 from goldengit.store import history
 from goldengit.store.disk import LocalDisk
 from goldengit.store.git import Repository
 from goldengit.store.loading import dataset_names, load
-from goldengit.store.trees import GitTree, WorkTree
+from goldengit.store.trees import GitTree, WorkTree, commit_in_making
 
 
 def check_staged(repo: Repository, dataset: str | None = None) -> list[Finding]:
     """The hook's check: the tree that is being committed, never the disk."""
-    head, staged = _head(repo), GitTree.staged(repo)
+    return check_commit(*commit_in_making(repo), dataset)
+
+
+def check_commit(head: GitTree | None, staged: GitTree, dataset: str | None = None) -> list[Finding]:
     # Nothing is staged under `--amend` or `pre-commit run --all-files`; then everything is looked at.
     touched = (staged.changed_since(head) or None) if head else None
     return in_order(
         finding
         for base, new in snapshots(head, staged, dataset)
-        for finding in check(proposal(repo, base, new, touched))
+        for finding in check(proposal(staged.repo, base, new, touched))
     )
 
 
@@ -36,7 +38,7 @@ def check_work_tree(repo: Repository, dataset: str | None = None) -> list[Findin
 
     return in_order(
         finding
-        for base, new in snapshots(_head(repo), WorkTree(repo), dataset, required=True)
+        for base, new in snapshots(GitTree.head(repo), WorkTree(repo), dataset, required=True)
         for finding in (*check(proposal(repo, base, new)), *tag_findings(repo, new))
     )
 
@@ -45,7 +47,7 @@ def proposal(
     repo: Repository, base: Snapshot | None, new: Snapshot, touched: Set[str] | None = None
 ) -> Proposal:
     published = cache(partial(history.published, repo, base or new))
-    return ProposalOnDisk(base, new, date.today(), published, touched, disk=LocalDisk(repo.root))
+    return Proposal(base, new, date.today(), published, touched, LocalDisk(repo.root))
 
 
 def snapshots(
@@ -60,8 +62,3 @@ def snapshots(
         raise BadInput(f"there is no dataset {dataset}", did_you_mean(dataset, names))
     loaded = [load(new, name) for name in names if dataset in (None, name)]
     return [(load(base, each.name, each) if base and each.name in in_base else None, each) for each in loaded]
-
-
-def _head(repo: Repository) -> GitTree | None:
-    commit = repo.commit()
-    return GitTree(repo, commit) if commit else None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
+from unicodedata import normalize
 
 from goldengit.model import yaml_reader
 from goldengit.model.errors import BadFile
@@ -104,11 +105,13 @@ class Item:
         )
 
 
-def read_item(source: bytes, path: str, pointers: Mapping[str, Pointer]) -> Item:
+def read_item(
+    source: bytes, path: str, pointers: Mapping[str, Pointer], read: yaml_reader.Read = yaml_reader.read
+) -> Item:
     """The item in a file, or `BadFile`."""
     if len(source) > MAX_BYTES:
         raise BadFile(path, 1, "an item file is at most 1 MB", "make the large part an attachment")
-    fields = ITEM_SCHEMA.accept_file(yaml_reader.read(source, path), source, path)
+    fields = ITEM_SCHEMA.accept_file(read(source, path), source, path)
     if b" #" in source:
         _refuse_cut_text(source, path)
     return Item(fields, path, source, attached(fields, pointers))
@@ -140,8 +143,8 @@ def inputs_of(fields: Fields) -> list[Any]:
 
 
 def input_key(inputs: list[Any]) -> str:
-    """Equal for inputs that differ only in padding: how a row without an id finds its item."""
-    return canonical([value.strip() if isinstance(value, str) else value for value in inputs])
+    """Equal for inputs that differ only in padding or Unicode form: how a row with no id finds its item."""
+    return canonical([normalize("NFC", each.strip()) if isinstance(each, str) else each for each in inputs])
 
 
 def as_text(value: Any) -> str:

@@ -21,9 +21,9 @@ class Pointer:
         return {"outs": [{"md5": self.md5, "size": self.size, "hash": "md5", "path": name, **options}]}
 
 
-def read_pointer(source: bytes, path: str) -> Pointer:
+def read_pointer(source: bytes, path: str, read: yaml_reader.Read = yaml_reader.read) -> Pointer:
     name = path.rpartition("/")[2].removesuffix(SUFFIX)
-    match yaml_reader.read(source, path):
+    match read(source, path):
         case {"outs": [{"md5": md5, "size": int(size), "path": target}]} if str(target) == name:
             if re.fullmatch("[0-9a-f]{32}", str(md5)):
                 return Pointer(str(md5), size)

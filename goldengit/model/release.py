@@ -53,17 +53,18 @@ class Release:
         return {**body, "seal": digest(body)}
 
 
-def read_release(source: bytes, path: str) -> Release:
+def read_release(source: bytes, path: str, read: yaml_reader.Read = yaml_reader.read) -> Release:
     """The record in a file. Its seal shows a changed record even where there is no history."""
-    body = yaml_reader.read(source, path)
-    require_known_format(body, path)
+    if b"\n=======" in source:
+        raise BadFile(path, 1, "two branches released this version", "run `goldengit bump --redo`")
+    document = read(source, path)
+    require_known_format(document, path)
     try:
+        body = {**document}
         if body.pop("seal") == digest(body) and path.endswith(f"/{body['version']}.yaml"):
             return _release(body)
     except (AttributeError, KeyError, TypeError):
         pass  # Whatever is malformed about it, the cause and the fix are the same.
-    if b"\n=======" in source:
-        raise BadFile(path, 1, "two branches released this version", "run `goldengit bump --redo`")
     raise BadFile(path, 1, "this release record was altered", "restore it with git; a record never changes")
 
 

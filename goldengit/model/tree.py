@@ -3,9 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Protocol
 
+DATASETS = "datasets"
+"""The folder at a repository's root that holds its datasets."""
+
 
 class Tree(Protocol):
     """The files of a repository. Paths start at its root and use forward slashes."""
+
+    cache_folder: str
+    """Where `store` may keep what it can work out again."""
 
     def files(self, folder: str) -> Mapping[str, bool]:
         """Each file under a folder, and whether it is a link. A work tree adds untracked files."""
@@ -21,3 +27,13 @@ class Tree(Protocol):
 
     def stream(self, paths: Iterable[str]) -> Iterator[tuple[str, Iterator[bytes]]]:
         """Each file in pieces of at most 1 MiB, which are valid until the next file is taken."""
+
+
+class Disk(Protocol):
+    """Files that git does not hold, such as DVC's data, by their path from the repository root."""
+
+    def sizes(self, path: str) -> Mapping[str, int]:
+        """The size of the file, or of each file under the folder. Empty if there is neither."""
+
+    def stream(self, paths: Iterable[str]) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """Each file in pieces."""

@@ -7,11 +7,12 @@ this builds values straight from libyaml's events.
 
 import json
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import yaml
 from yaml._yaml import CParser
+from yaml.events import MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent
 
 from goldengit.model.errors import BadFile
 
@@ -22,14 +23,16 @@ FLOAT_TAG = "tag:yaml.org,2002:float"
 Keys = tuple[str | int, ...]
 """The way from the top of a document to one value."""
 
+Read = Callable[[bytes, str], Any]
+"""`read`, or something that remembers its answers. What it returns must not be changed."""
+
 _WORDS = {"true": True, "false": False, "null": None}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,300})(?:\.[0-9]+)?(?:e[-+][0-9]+)?").fullmatch
 _MAY_NOT_BE_TEXT = frozenset("-0123456789tfn")
 _QUOTE_IT = "put quotes around text that holds `: ` or starts with a symbol"
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """Where a key and its value, or a list entry, stand. Offsets count characters."""
 
     line: int
@@ -111,22 +114,20 @@ class _Reader:
                 "YAML aliases, anchors and tags are not supported",
                 "write the value out, in quotes if it starts with *, & or !",
             )
-        kind = type(event)
-        if kind is yaml.ScalarEvent:
-            text = event.value
-            if self.spans is not None:
-                self.end = event.end_mark.index
-            return typed(text) if text[:1] in _MAY_NOT_BE_TEXT and (not event.style or event.tag) else text
+        if hasattr(event, "value"):
+            self.end = event.end_mark.index
+            return event.value if event.style and not event.tag else typed(event.value)
         if len(keys) >= MAX_DEPTH:
             raise self.fault(event, f"nested more than {MAX_DEPTH} deep", "flatten the value")
         return self.collection(event, keys, next_event)
 
     def collection(self, opening: Any, keys: Keys, next_event: Any) -> Any:
-        is_mapping = type(opening) is yaml.MappingStartEvent
-        closing: Any = yaml.MappingEndEvent if is_mapping else yaml.SequenceEndEvent
+        is_mapping, spans = type(opening) is MappingStartEvent, self.spans
+        closing: Any = MappingEndEvent if is_mapping else SequenceEndEvent
         values: dict[Any, Any] = {}
         key: str | int
         first: Any
+        event: Any
         while type(first := next_event()) is not closing:
             if not is_mapping:
                 key, event = len(values), first
@@ -136,12 +137,15 @@ class _Reader:
                 raise self.fault(first, f"`{key}` is given twice", "keep one")
             else:
                 event = next_event()
+            # Most values are plain text, and a call for each would take a fifth of the time.
+            if spans is None and event.__class__ is ScalarEvent and not (event.anchor or event.tag):
+                text = event.value
+                values[key] = typed(text) if text[:1] in _MAY_NOT_BE_TEXT and not event.style else text
+                continue
             values[key] = self.value(event, (*keys, key), next_event)
-            if self.spans is not None:
+            if spans is not None:
                 start, flow = first.start_mark, bool(getattr(event, "flow_style", False))
-                self.spans[*keys, key] = Span(
-                    start.line + 1, start.index, event.start_mark.index, self.end, flow
-                )
+                spans[*keys, key] = Span(start.line + 1, start.index, event.start_mark.index, self.end, flow)
         # libyaml ends a block collection past any comments below it; we end it with its last value.
         if opening.flow_style:
             self.end = first.end_mark.index

@@ -8,6 +8,7 @@ from functools import cached_property
 from goldengit.model.item import Item
 from goldengit.model.release import Release
 from goldengit.model.snapshot import Snapshot
+from goldengit.model.tree import Disk
 from goldengit.model.version import Version
 
 
@@ -22,6 +23,8 @@ class Proposal:
     """The records that have reached the release branch; asked for only when one has changed."""
     touched: Set[str] | None = None
     """If given, the paths that changed since `base`: a costly rule may skip what none of them affects."""
+    disk: Disk | None = None
+    """Where to find the data that DVC tracks."""
 
     @cached_property
     def changed_items(self) -> list[Item]:

@@ -1,18 +1,20 @@
 """Reading a dataset's files from a tree into a snapshot."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import TypeVar
 
+from goldengit.model import yaml_reader
 from goldengit.model.errors import BadFile
 from goldengit.model.finding import Finding
-from goldengit.model.item import MAX_BYTES, Item, read_item
+from goldengit.model.item import MAX_BYTES, Item, attached, read_item
 from goldengit.model.pointer import SUFFIX, Pointer, read_pointer
 from goldengit.model.release import Release, read_release
 from goldengit.model.settings import Settings, read_settings
-from goldengit.model.snapshot import DATASETS, Snapshot, folder_of
-from goldengit.model.tree import Tree
+from goldengit.model.snapshot import Snapshot, folder_of
+from goldengit.model.tree import DATASETS, Tree
 from goldengit.model.version import Version
+from goldengit.store.parse_cache import ParseCache
 
 T = TypeVar("T")
 
@@ -30,18 +32,23 @@ def load(tree: Tree, name: str, like: Snapshot | None = None, items: bool = True
     `like` is a later snapshot whose unchanged files need no second reading. With `items=False` only the
     settings, pointers and records are read.
     """
-    loader = _Loader(tree, name, like)
+    cache = ParseCache(tree.cache_folder, name) if items and not like else None
+    loader = _Loader(tree, name, like, cache.read if cache else yaml_reader.read)
     settings = loader.settings()
     pointers = loader.pointers()
     found = loader.items(pointers) if items else {}
-    return Snapshot(name, tree, settings, found, pointers, loader.releases(), loader.problems)
+    releases = loader.releases()
+    if cache:
+        cache.save()
+    return Snapshot(name, tree, settings, found, pointers, releases, loader.problems)
 
 
 class _Loader:
-    def __init__(self, tree: Tree, name: str, like: Snapshot | None) -> None:
+    def __init__(self, tree: Tree, name: str, like: Snapshot | None, parse: yaml_reader.Read) -> None:
         self.tree = tree
+        self.parse = parse
         self.folder = folder_of(name)
-        self.like = like
+        self.like = like or Snapshot(name, tree)
         self.changed = like.tree.changed_since(tree) if like else set()
         self.problems: list[Finding] = []
         self.files: dict[str, list[str]] = {}
@@ -53,44 +60,39 @@ class _Loader:
                 self.files.setdefault(path[len(self.folder) + 1 :].partition("/")[0], []).append(path)
 
     def settings(self) -> Settings:
-        found = self.read("settings", self.files.get("dataset.yaml", []), read_settings, {})
+        known = {self.like.settings_path: self.like.settings} if self.like.settings.source else {}
+        found = self.read("settings", self.files.get("dataset.yaml", []), read_settings, known)
         return next((settings for _, settings in found), Settings())
 
     def pointers(self) -> dict[str, Pointer]:
-        start = len(self.folder) + 1
         paths = [path for path in self.files.get("files", []) if path.endswith(SUFFIX)]
-        known = (
-            {f"{self.folder}/{path}{SUFFIX}": p for path, p in self.like.pointers.items()}
-            if self.like
-            else {}
-        )
-        found = self.read("attachment", paths, read_pointer, known)
-        return {path[start : -len(SUFFIX)]: pointer for path, pointer in found}
+        known = {f"{self.folder}/{path}{SUFFIX}": pointer for path, pointer in self.like.pointers.items()}
+        found = self.read("attachment", paths, partial(read_pointer, read=self.parse), known)
+        return {path[len(self.folder) + 1 : -len(SUFFIX)]: pointer for path, pointer in found}
 
     def releases(self) -> dict[Version, Release]:
-        like = self.like
-        known = (
-            {like.record_path(version): record for version, record in like.releases.items()} if like else {}
-        )
         paths = [path for path in self.files.get("releases", []) if path.endswith(".yaml")]
-        found = self.read("record", paths, read_release, known, MAX_RECORD_BYTES)
+        known = {self.like.record_path(version): record for version, record in self.like.releases.items()}
+        found = self.read("record", paths, partial(read_release, read=self.parse), known, MAX_RECORD_BYTES)
         return dict(sorted((release.version, release) for _, release in found))
 
     def items(self, pointers: Mapping[str, Pointer]) -> dict[str, Item]:
-        is_item = re.compile(re.escape(self.folder) + r"/items/[^/]+\.yaml").fullmatch
-        paths = []
+        paths, inside = [], len(f"{self.folder}/items/")
         for path in self.files.get("items", []):
-            if is_item(path):
+            if path.endswith(".yaml") and "/" not in path[inside:]:
                 paths.append(path)
             elif not path.endswith("/.gitkeep"):
                 fix = "name an item `<id>.yaml`, directly in items/, and move anything else out"
                 self.problems.append(Finding("stray_file", path, "this is not an item file", fix))
-        known = {}
-        if self.like and self.like.pointers == pointers:
-            known = {item.path: item for item in self.like.items.values()}
+        same_pointers = self.like.pointers == pointers
+        known = {
+            item.path: item
+            for item in self.like.items.values()
+            if same_pointers or item.files == attached(item.fields, pointers)
+        }
         items = {}
         for path, item in self.read(
-            "schema", paths, lambda data, path: read_item(data, path, pointers), known
+            "schema", paths, partial(read_item, pointers=pointers, read=self.parse), known
         ):
             if path.endswith(f"/{item.id}.yaml"):
                 items[item.id] = item
@@ -108,7 +110,7 @@ class _Loader:
         self,
         rule: str,
         paths: Iterable[str],
-        parse: Callable[[bytes, str], T],
+        reader: Callable[[bytes, str], T],
         known: Mapping[str, T],
         limit: int = MAX_BYTES + 1,
     ) -> Iterator[tuple[str, T]]:
@@ -120,7 +122,7 @@ class _Loader:
                 unknown.append(path)
         for path, source in self.tree.read(unknown, limit):
             try:
-                yield path, parse(source, path)
+                yield path, reader(source, path)
             except BadFile as fault:
                 item = path.rpartition("/")[2].removesuffix(".yaml") if rule == "schema" else None
                 if rule == "schema" and b"\n=======" in source and b"<<<<<<< " in source:

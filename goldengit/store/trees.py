@@ -3,30 +3,51 @@
 import os
 import subprocess
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import partial
 from stat import S_ISLNK, S_ISREG
 from typing import IO
 
-from goldengit.model.tree import Tree
+from goldengit.model.tree import DATASETS, Tree
 from goldengit.store.git import GitFailed, Repository
 
 PIECE = 1 << 20
 _LINK, _SUBMODULE = "120000", "160000"
 
 
-class WorkTree:
+class _Listed(ABC):
+    """What both kinds share: a folder is listed once, and that serves for the folders inside it."""
+
     def __init__(self, repo: Repository) -> None:
         self.repo = repo
-        self._root = f"{repo.root}/"
-        self._modes: dict[str, int] = {}
+        self.cache_folder = f"{repo.git_dir}/goldengit/cache"
+        self._listed: dict[str, dict[str, bool]] = {}
 
     def files(self, folder: str) -> Mapping[str, bool]:
-        paths = self.repo.records(
-            "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder
-        )
-        return {path: S_ISLNK(mode) for path in paths if (mode := self._mode(path))}
+        if folder not in self._listed:
+            prefix = f"{folder}/"
+            outer = next((f for at, f in self._listed.items() if not at or prefix.startswith(f"{at}/")), None)
+            if outer is None:
+                self._listed[folder] = self._list([folder] if folder else [])
+            else:
+                self._listed[folder] = {
+                    p: link for p, link in outer.items() if p.startswith(prefix) or p == folder
+                }
+        return self._listed[folder]
+
+    @abstractmethod
+    def _list(self, paths: list[str]) -> dict[str, bool]: ...
+
+
+class WorkTree(_Listed):
+    """It remembers what it has listed, so take a new one after a write."""
+
+    def __init__(self, repo: Repository) -> None:
+        super().__init__(repo)
+        self._root = f"{repo.root}/"
+        self._modes: dict[str, int] = {}
 
     def tracked(self) -> list[str]:
         return list(dict.fromkeys(self.repo.records("ls-files", "-z")))
@@ -49,6 +70,12 @@ class WorkTree:
                 with open(self._root + path, "rb") as file:
                     yield path, iter(partial(file.read, PIECE), b"")
 
+    def _list(self, paths: list[str]) -> dict[str, bool]:
+        found = self.repo.records(
+            "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *paths
+        )
+        return {path: S_ISLNK(mode) for path in found if (mode := self._mode(path))}
+
     def _mode(self, path: str) -> int:
         if path not in self._modes:
             try:
@@ -58,28 +85,19 @@ class WorkTree:
         return self._modes[path]
 
 
-class GitTree:
+class GitTree(_Listed):
     def __init__(self, repo: Repository, id: str) -> None:
         """`id` is the hash of a commit or of a tree."""
-        self.repo = repo
+        super().__init__(repo)
         self.id = id
         self._blobs: dict[str, str] = {}
-        self._listed: dict[str, dict[str, bool]] = {}
         self._changed: dict[str, Set[str]] = {}
 
     @classmethod
-    def staged(cls, repo: Repository) -> "GitTree":
-        """Exactly what a commit would hold, also under `commit -a` and `commit -- path`."""
-        return cls(repo, repo.git("write-tree"))
-
-    def files(self, folder: str) -> Mapping[str, bool]:
-        for listed, files in self._listed.items():
-            if not listed or f"{folder}/".startswith(f"{listed}/"):
-                prefix = f"{folder}/" if folder else ""
-                return {
-                    path: link for path, link in files.items() if path.startswith(prefix) or path == folder
-                }
-        return self._listed.setdefault(folder, self._list([folder] if folder else []))
+    def head(cls, repo: Repository) -> "GitTree | None":
+        """None before the first commit."""
+        commit = repo.commit()
+        return cls(repo, commit) if commit else None
 
     def tracked(self) -> list[str]:
         return list(self.files(""))
@@ -134,6 +152,17 @@ class GitTree:
                     blob.skip_rest()
             finally:
                 git.kill()
+
+
+def commit_in_making(repo: Repository) -> tuple[GitTree | None, GitTree]:
+    """HEAD, and exactly what a commit would hold, also under `commit -a` and `commit -- path`."""
+    head, staged = GitTree.head(repo), GitTree(repo, repo.git("write-tree"))
+    # Trees remember these answers. Asking now lets the hook do so while it is still loading the rules.
+    staged.files(DATASETS)
+    if head:
+        head.files(DATASETS)
+        staged.changed_since(head)
+    return head, staged
 
 
 def _send(pipe: IO[bytes], request: bytes) -> None:

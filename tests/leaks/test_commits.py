@@ -9,7 +9,7 @@ import pytest
 
 from goldengit.curate.check import proposal, snapshots
 from goldengit.rules.leaks import rule
-from goldengit.store.trees import GitTree
+from goldengit.store.trees import commit_in_making
 
 QUESTION = "Will you refund my annual plan?"
 ROW = json.dumps({"messages": [{"role": "user", "content": QUESTION}]}) + "\n"
@@ -117,7 +117,7 @@ def test_the_hook_misses_nothing_new_that_a_full_check_finds(repo):
         else:
             repo.item(f"ans-{name}", input=text, status=chance.choice(["active", "active", "draft"]))
         repo.git("add", "--all")
-        head, staged = GitTree(git, git.commit()), GitTree.staged(git)
+        head, staged = commit_in_making(git)
         [(base, new)] = snapshots(head, staged, None)
         whole = proposal(git, base, new)
         full, quick = (

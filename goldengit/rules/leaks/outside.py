@@ -2,8 +2,8 @@
 
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Any
 
 from goldengit.model import yaml_reader
 from goldengit.model.errors import BadFile
@@ -11,26 +11,9 @@ from goldengit.model.finding import Finding
 from goldengit.model.globs import matcher
 from goldengit.model.pointer import SUFFIX, Pointer, stays_inside
 from goldengit.model.snapshot import Snapshot
-from goldengit.rules.proposal import Proposal
+from goldengit.model.tree import Disk
 
 _MAX_POINTER_BYTES = 100_000_000
-
-
-class Disk(Protocol):
-    """Files by their path from the repository root."""
-
-    def sizes(self, path: str) -> Mapping[str, int]:
-        """The size of the file, or of each file under the folder. Empty if there is neither."""
-
-    def stream(self, paths: Iterable[str]) -> Iterator[tuple[str, Iterator[bytes]]]:
-        """Each file in pieces."""
-
-
-@dataclass(frozen=True)
-class ProposalOnDisk(Proposal):
-    """A proposal whose DVC-tracked data can be looked up."""
-
-    disk: Disk = field(kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from goldengit.model.pointer import Pointer
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import count
 from goldengit.rules.leaks import scope
-from goldengit.rules.leaks.outside import Data, ProposalOnDisk, dvc_data, not_scanned
+from goldengit.rules.leaks.outside import Data, dvc_data, not_scanned
 from goldengit.rules.leaks.passages import Passage, passages, swayed
 from goldengit.rules.leaks.scanner import Files, Scan, Wanted, scan
 from goldengit.rules.proposal import Proposal
@@ -75,7 +75,7 @@ def _in_repository(proposal: Proposal, paths: Sequence[str], wanted: Wanted) -> 
     new = proposal.new
     data: list[Data] = []
     files: Files = new.tree.stream(paths)
-    if isinstance(proposal, ProposalOnDisk):
+    if proposal.disk:
         data = list(dvc_data(new, paths, proposal.disk))
         files = chain(files, proposal.disk.stream(path for each in data for path in each.files))
     found = scan(files, wanted)
