@@ -19,8 +19,8 @@ class Tree(Protocol):
     def tracked(self) -> list[str]:
         """Every path that git tracks."""
 
-    def changed_since(self, commit: "Tree") -> Set[str]:
-        """The paths that were added, changed or removed since a commit's tree."""
+    def changed_since(self, commit: "Tree", folder: str = ".") -> Set[str]:
+        """The paths that were added, changed or removed since a commit's tree: at least those in `folder`."""
 
     def read(self, paths: Iterable[str], limit: int) -> Iterator[tuple[str, bytes]]:
         """Up to `limit` bytes of each file. Links and absent files are left out."""

@@ -49,7 +49,7 @@ class _Loader:
         self.parse = parse
         self.folder = folder_of(name)
         self.like = like or Snapshot(name, tree)
-        self.changed = like.tree.changed_since(tree) if like else set()
+        self.changed = like.tree.changed_since(tree, self.folder) if like else set()
         self.problems: list[Finding] = []
         self.files: dict[str, list[str]] = {}
         """The dataset's files, by the first part of their path inside it."""

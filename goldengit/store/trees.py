@@ -52,10 +52,13 @@ class WorkTree(_Listed):
     def tracked(self) -> list[str]:
         return list(dict.fromkeys(self.repo.records("ls-files", "-z")))
 
-    def changed_since(self, commit: Tree) -> Set[str]:
+    def changed_since(self, commit: Tree, folder: str = ".") -> Set[str]:
         assert isinstance(commit, GitTree)
-        changed = self.repo.records("diff", "--name-only", "--no-renames", "-z", commit.id, "--")
-        return {*changed, *self.repo.records("ls-files", "-z", "--others", "--exclude-standard")}
+        changed = self.repo.records("diff", "--name-only", "--no-renames", "-z", commit.id, "--", folder)
+        return {
+            *changed,
+            *self.repo.records("ls-files", "-z", "--others", "--exclude-standard", "--", folder),
+        }
 
     def read(self, paths: Iterable[str], limit: int) -> Iterator[tuple[str, bytes]]:
         for path in paths:
@@ -102,7 +105,7 @@ class GitTree(_Listed):
     def tracked(self) -> list[str]:
         return list(self.files(""))
 
-    def changed_since(self, commit: Tree) -> Set[str]:
+    def changed_since(self, commit: Tree, folder: str = ".") -> Set[str]:
         assert isinstance(commit, GitTree)
         if commit.id not in self._changed:
             paths = self.repo.records("diff-tree", "-r", "--name-only", "-z", commit.id, self.id)
