@@ -48,7 +48,8 @@ def set_up(extras: str) -> None:
 
 
 def run(command: list[str | Path], folder: Path) -> None:
-    if code := subprocess.call(command, cwd=folder):
+    # Without bytecode, each of the many processes that the tests start would compile the package again.
+    if code := subprocess.call(command, cwd=folder, env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""}):
         sys.exit(code)
 
 

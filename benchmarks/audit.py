@@ -1,4 +1,4 @@
-"""`audit` on released sets with 20 kept runs, old reviews, near copies and a changed policy."""
+"""`audit` and `report` on released sets with 20 kept runs, old reviews, near copies and a changed policy."""
 
 import random
 import subprocess
@@ -53,17 +53,9 @@ def build(root: Path, size: int) -> None:
 
 
 def main() -> None:
-    print("| Items | Kept runs | `audit` | `audit --json` | Memory |\n|--:|--:|--:|--:|--:|")
+    print("| Items | Kept runs | `audit` | `report` |\n|--:|--:|--:|--:|")
     for size in (200, 10_000):
         with tempfile.TemporaryDirectory() as folder:
             build(Path(folder), size)
-            page, rows = (
-                measure([GOLDENGIT, "audit", *flags], Path(folder), 3) for flags in ((), ("--json",))
-            )
-        print(
-            f"| {size:,} | {RUNS} | {page.seconds:.2f} s | {rows.seconds:.2f} s | {rows.megabytes:.0f} MB |"
-        )
-
-
-if __name__ == "__main__":
-    main()
+            timings = [measure([GOLDENGIT, command], Path(folder), 3) for command in ("audit", "report")]
+        print(f"| {size:,} | {RUNS} | {' | '.join(map(str, timings))} |")

@@ -1,8 +1,10 @@
 """The hook and `check` beside check-jsonschema, then every command and the Python API at each size."""
 
 import shlex
+import shutil
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.prose import Prose
@@ -83,16 +85,20 @@ def beside_peer(folder: Path, sizes: Sequence[int]) -> None:
             rows = [(name, hook(bench, prepare, 11), one_file) for name, prepare in HOOKS.items()]
             items = bench.root / "datasets/bench/items"
             every_file = measure([*checker, *(path.name for path in items.iterdir())], items, 3)
-            rows.append(("`check`", measure([GOLDENGIT, "check"], bench.root), every_file))
+            forget = partial(shutil.rmtree, bench.root / ".git/goldengit/cache", ignore_errors=True)
+            rows.append(
+                ("`check`, no cache", measure([GOLDENGIT, "check"], bench.root, 3, forget), every_file)
+            )
             for name, ours, theirs in rows:
                 ratio = theirs.seconds / ours.seconds
                 print(
-                    f"| {name} | {size:,} | {kind} | {_cell(ours)} | {_cell(theirs)} | {ratio:.2f} |",
+                    f"| {name} | {size:,} | {kind} | {ours} | {theirs} | {ratio:.2f} |",
                     flush=True,
                 )
 
 
 def everything(bench: Bench, repeat: int) -> dict[str, Timing]:
+    bench.call(GOLDENGIT, "diff")  # A clone that is in use has its cache.
     timings = {name: hook(bench, prepare, repeat) for name, prepare in HOOKS.items()}
     for command in READS:
         timings[f"`{command}`"] = measure([GOLDENGIT, *shlex.split(command)], bench.root, repeat)
@@ -120,9 +126,4 @@ def at_each_size(folder: Path, sizes: Sequence[int]) -> None:
         f"| Command | {' | '.join(f'{size:,}, {kind}' for kind, size in kinds)} |\n|---|{'--:|' * len(kinds)}"
     )
     for name in columns[0]:
-        print(f"| {name} | {' | '.join(_cell(column[name]) for column in columns)} |")
-
-
-def _cell(timing: Timing) -> str:
-    time = f"{timing.seconds * 1000:.0f} ms" if timing.seconds < 1 else f"{timing.seconds:.1f} s"
-    return f"{time}, {timing.megabytes:,.0f} MB"
+        print(f"| {name} | {' | '.join(str(column[name]) for column in columns)} |")

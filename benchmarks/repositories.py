@@ -22,7 +22,7 @@ class Bench:
     root: Path
 
     def call(self, *command: str) -> None:
-        subprocess.run(command, cwd=self.root, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(command, cwd=self.root, check=True, capture_output=True)
 
     def write(self, path: str, text: str) -> None:
         file = self.root / path

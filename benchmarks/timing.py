@@ -15,6 +15,8 @@ PEERS = Path(os.environ.get("BENCH_PEERS", Path(__file__).parent.parent / ".venv
 """A virtual environment of its own, so that the peers' dependencies do not meet ours."""
 
 NO_TELEMETRY = {"DVC_NO_ANALYTICS": "1", "LOGFIRE_SEND_TO_LOGFIRE": "false", "HF_HUB_DISABLE_TELEMETRY": "1"}
+# An installed package has its bytecode, so an editable one must be allowed to write its own.
+ENVIRONMENT = os.environ | NO_TELEMETRY | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class Timing:
     """The median."""
     megabytes: float
     """The largest peak."""
+
+    def __str__(self) -> str:
+        taken = f"{self.seconds * 1000:.0f} ms" if self.seconds < 1 else f"{self.seconds:.1f} s"
+        return f"{taken}, {self.megabytes:,.0f} MB"
 
 
 def measure(
@@ -42,7 +48,7 @@ def measure(
             process = subprocess.Popen(
                 command,
                 cwd=folder,
-                env=os.environ | NO_TELEMETRY,
+                env=ENVIRONMENT,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -1,0 +1,29 @@
+"""python -m benchmarks [PART]... [--sizes N ...] [--folder DIR]"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import audit, commands, exchange, leaks, running
+
+parser = argparse.ArgumentParser(description="Time goldengit, beside its peers. Each part prints a table.")
+parser.add_argument("parts", nargs="*", metavar="PART", help="hook, run, leaks, exchange, audit, commands")
+parser.add_argument("--sizes", nargs="+", type=int, default=[200, 10_000, 100_000], help="numbers of items")
+parser.add_argument("--folder", type=Path, help="keep the large repositories here, to use them again")
+options = parser.parse_args()
+
+with tempfile.TemporaryDirectory() as scratch:
+    folder = (options.folder or Path(scratch)).absolute()
+    parts = {
+        "hook": lambda: commands.beside_peer(folder, options.sizes),
+        "run": running.main,
+        "leaks": leaks.main,
+        "exchange": exchange.main,
+        "audit": audit.main,
+        "commands": lambda: commands.at_each_size(folder, options.sizes),
+    }
+    if unknown := set(options.parts) - parts.keys():
+        parser.error(f"there is no part {unknown.pop()}")
+    for name in options.parts or parts:
+        print(f"\n## {name}\n", flush=True)
+        parts[name]()
