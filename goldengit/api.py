@@ -1,4 +1,4 @@
-"""The Python API. The commands that make and compare runs stand on it."""
+"""The Python API. Each method is one call into the library, as each command is."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -19,7 +19,8 @@ from goldengit.store import attachments, runs
 from goldengit.store.workspace import Workspace
 
 if TYPE_CHECKING:
-    from goldengit.evaluate.runner import Progress, Started
+    from goldengit.evaluate.options import Progress
+    from goldengit.evaluate.runner import Started
     from goldengit.evaluate.targets import Target
 
 Source = str | os.PathLike[str] | BinaryIO | Iterable[Mapping[str, Any]]

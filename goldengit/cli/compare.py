@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -12,24 +12,20 @@ from goldengit.cli import options
 from goldengit.cli.output import note, say, say_json
 from goldengit.cli.run import perform, run_options
 from goldengit.cli.runs import keep_and_tell, release_option
-from goldengit.evaluate import gate as gating
 from goldengit.evaluate.comparison import EXIT_CODES, Comparison, undecided_json
 from goldengit.evaluate.doubts import Doubt
-from goldengit.evaluate.runner import RunOptions
+from goldengit.evaluate.options import RunOptions
 from goldengit.model.errors import Inconclusive
 from goldengit.report import comparison as report
-from goldengit.report import junit, markdown
-from goldengit.report.html import comparison as html
+from goldengit.report import markdown
 from goldengit.store import runs
 from goldengit.store.workspace import Workspace
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-markdown_option = click.option(
-    "--markdown", "markdown_file", type=_FILE, help="Write a pull request's comment."
-)
-junit_option = click.option("--junit", "junit_file", type=_FILE, help="Write JUnit XML.")
+markdown_option = click.option("--markdown", type=_FILE, help="Write a pull request's comment.")
+junit_option = click.option("--junit", type=_FILE, help="Write JUnit XML.")
 html_option = click.option(
-    "--html", "html_file", type=_FILE, help="Write one offline page, with both outputs of each flip."
+    "--html", type=_FILE, help="Write one offline page, with both outputs of each flip."
 )
 
 
@@ -43,14 +39,7 @@ html_option = click.option(
 @options.dataset
 @options.as_json
 def compare(
-    old: str,
-    new: str,
-    release: bool,
-    markdown_file: Path | None,
-    junit_file: Path | None,
-    html_file: Path | None,
-    dataset: str | None,
-    as_json: bool,
+    old: str, new: str, release: bool, dataset: str | None, as_json: bool, **files: Path | None
 ) -> None:
     """Compare run B with run A, item by item. Each is a name, `baseline`, `latest` or a version.
 
@@ -62,7 +51,7 @@ def compare(
     """
     workspace = options.workspace(dataset, old, new)
     comparison = Dataset(workspace).compare(old, new, release=release)
-    _show(workspace, comparison, markdown_file, junit_file, html_file, as_json)
+    _show(workspace, comparison, as_json, files)
     sys.exit(EXIT_CODES[comparison.verdict])
 
 
@@ -84,11 +73,9 @@ def gate(
     confirm: int | None,
     how: RunOptions,
     keep: bool,
-    markdown_file: Path | None,
-    junit_file: Path | None,
-    html_file: Path | None,
     dataset: str | None,
     as_json: bool,
+    **files: Path | None,
 ) -> None:
     """Run the system, or take RUN, and compare it with the baseline.
 
@@ -99,14 +86,15 @@ def gate(
       goldengit gate --confirm 2 --markdown gate.md
       goldengit gate --base HEAD    # accept a joint change to the system and its items
     """
+    from goldengit.evaluate import gate as gating
+
     workspace = options.workspace(dataset, ref, how.at)
     try:
         comparison = gating.gate(workspace, how, ref, base=base, confirm=confirm, perform=perform)
     except Inconclusive as error:
-        doubt = Doubt(error.message, error.fix)
-        _show_doubt(workspace.name, doubt, markdown_file, junit_file, html_file, as_json)
+        _show(workspace, Doubt(error.message, error.fix), as_json, files)
         sys.exit(error.exit_code)
-    _show(workspace, comparison, markdown_file, junit_file, html_file, as_json)
+    _show(workspace, comparison, as_json, files)
     name, promoted = comparison.candidate.name, how.baseline and comparison.verdict == "pass"
     if how.baseline and not promoted:
         note(f"{name} did not pass, so the baseline stays as it is")
@@ -115,49 +103,28 @@ def gate(
     sys.exit(EXIT_CODES[comparison.verdict])
 
 
-def _show_doubt(
-    dataset: str,
-    doubt: Doubt,
-    markdown_file: Path | None,
-    junit_file: Path | None,
-    html_file: Path | None,
-    as_json: bool,
-) -> None:
-    if as_json:
-        say_json(undecided_json(doubt))
-    else:
-        say(f"INCONCLUSIVE  {doubt.cause}\n  {doubt.fix}")
-    _write_markdown(markdown_file, lambda: markdown.undecided(doubt))
-    if junit_file:
-        _write(junit_file, junit.undecided(dataset, doubt))
-    if html_file:
-        _write(html_file, html.undecided(doubt))
-
-
 def _show(
-    workspace: Workspace,
-    comparison: Comparison,
-    markdown_file: Path | None,
-    junit_file: Path | None,
-    html_file: Path | None,
-    as_json: bool,
+    workspace: Workspace, found: Comparison | Doubt, as_json: bool, files: Mapping[str, Path | None]
 ) -> None:
+    """A doubt stands in where there was nothing to compare. The slow writers are loaded only if asked for."""
     if as_json:
-        say_json(comparison.as_json())
+        say_json(undecided_json(found) if isinstance(found, Doubt) else found.as_json())
     else:
-        say(report.page(comparison))
-    _write_markdown(markdown_file, lambda: markdown.page(comparison))
-    if junit_file:
-        _write(junit_file, junit.page(comparison))
-    if html_file:
-        _write(html_file, html.page(workspace, comparison))
-
-
-def _write_markdown(file: Path | None, page: Callable[[], str]) -> None:
-    if file:
-        _write(file, page())
+        say(report.undecided(found) if isinstance(found, Doubt) else report.page(found))
+    if file := files["markdown"]:
+        _write(file, markdown.page(found))
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        _write(Path(summary), f"\n{page()}", mode="a")
+        _write(Path(summary), f"\n{markdown.page(found)}", mode="a")
+    if file := files["junit"]:
+        from goldengit.report import junit
+
+        _write(
+            file, junit.undecided(workspace.name, found) if isinstance(found, Doubt) else junit.page(found)
+        )
+    if file := files["html"]:
+        from goldengit.report.html import comparison as html
+
+        _write(file, html.undecided(found) if isinstance(found, Doubt) else html.page(workspace, found))
 
 
 def _write(file: Path, text: str, mode: str = "w") -> None:

@@ -12,9 +12,7 @@ import click
 from goldengit.cli import options, runs
 from goldengit.cli.output import note
 from goldengit.cli.shield import shielded
-from goldengit.evaluate import runner
-from goldengit.evaluate.readiness import Gap
-from goldengit.evaluate.runner import RunOptions
+from goldengit.evaluate.options import JOBS, TIMEOUT, Progress, RunOptions
 from goldengit.model.run import Run
 from goldengit.store.workspace import Workspace
 
@@ -36,13 +34,8 @@ _OPTIONS = (
     runs.name_option,
     options.at,
     click.option("--trials", metavar="K", type=int, default=1, help="Try each item K times."),
-    click.option("--jobs", metavar="N", type=int, help=f"Calls at once. Default: {runner.JOBS}."),
-    click.option(
-        "--timeout",
-        metavar="S",
-        type=float,
-        help=f"Seconds for one call. Default: {runner.TIMEOUT:g}.",
-    ),
+    click.option("--jobs", metavar="N", type=int, help=f"Calls at once. Default: {JOBS}."),
+    click.option("--timeout", metavar="S", type=float, help=f"Seconds for one call. Default: {TIMEOUT:g}."),
     options.filters(*_FILTERS),
     click.option(
         "--shard", metavar="I/N", callback=_shard, help="Run the I-th of N parts; see `runs merge`."
@@ -74,9 +67,11 @@ def run_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def perform(workspace: Workspace, how: RunOptions) -> Run:
     """Make a run, saying what cannot be checked, how far it is, and how to go on after Ctrl-C."""
+    from goldengit.evaluate import runner
+
     names = []
 
-    def started(run: Run, gaps: Sequence[Gap]) -> None:
+    def started(run: Run, gaps: Sequence[object]) -> None:
         names.append(run.name)
         note(f"Note: {gap}" for gap in gaps)
 
@@ -89,7 +84,7 @@ def perform(workspace: Workspace, how: RunOptions) -> Run:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[runner.Progress | None]:
+def _progress_bar() -> Iterator[Progress | None]:
     with ExitStack() as stack:
         bar: Any = None
 

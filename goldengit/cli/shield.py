@@ -5,11 +5,14 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TextIO
+from os import _exit
+from typing import Any, NoReturn, TextIO
 
 import click
 
 from goldengit.cli.output import exit_on_failure
+
+_OURS = os.getpid()
 
 
 class _ResultsOnly:
@@ -23,13 +26,21 @@ class _ResultsOnly:
         return getattr(self._results if ours else sys.__stdout__, name)
 
 
+def _exit_only_if_forked(status: int) -> NoReturn:
+    """In place of `os._exit`, with which a target could end a gate with code 0 and no verdict."""
+    if os.getpid() != _OURS:
+        _exit(status)
+    raise SystemExit(status)
+
+
 @contextmanager
 def shielded() -> Iterator[None]:
-    """From here to the end of the process, stdout holds only what the command itself says."""
+    """From here to the end of the process, stdout and the exit code are the command's own."""
     sys.stdout.flush()
     results = open(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")  # noqa: SIM115
     os.dup2(2, 1)  # Python's own stdout, C libraries and child processes now write to stderr.
     sys.stdout = _ResultsOnly(results)
+    os._exit = _exit_only_if_forked
     try:
         with exit_on_failure():
             try:
@@ -44,7 +55,7 @@ def shielded() -> Iterator[None]:
         results.flush()
         sys.stdout = sys.stderr  # For the target's exit handlers.
         # Python waits for a pool's threads on its way out, and one of the target's may hang for good.
-        watchdog = threading.Timer(3, os._exit, [int(ending.code or 0)])
+        watchdog = threading.Timer(3, _exit, [int(ending.code or 0)])
         watchdog.daemon = True
         watchdog.start()
         raise

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from goldengit.evaluate.readiness import missing_read, reads
-from goldengit.evaluate.replies import MAX_BYTES, as_reply
+from goldengit.evaluate.replies import MAX_BYTES, plain
 from goldengit.evaluate.verifiers import Look
 from goldengit.model.criteria.outcome import PASS, Outcome, all_of, fail, shown, unverified
 from goldengit.model.criteria.values import differences
@@ -31,7 +31,7 @@ def states(item: Item, step: Fields, looks: Looks, secrets: Secrets) -> Iterator
             continue
         request = {"read": read, "key": copy.deepcopy(entry.get("key")), "env": verifier.get("env")}
         try:
-            found = as_reply({"output": patiently(partial(looks[tool, read], request))})["output"]
+            found = plain(patiently(partial(looks[tool, read], request)))
         except (Failure, BadInput) as failure:
             yield name, unverified(f"the verifier could not read {name}: {failure}")
             continue

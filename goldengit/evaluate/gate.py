@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from goldengit.evaluate import base as bases
-from goldengit.evaluate import runner
+from goldengit.evaluate import runner, system
 from goldengit.evaluate.base import Base
 from goldengit.evaluate.compare import NO_HELD_OUT_BASELINE, compare, to_confirm
 from goldengit.evaluate.comparison import Comparison
+from goldengit.evaluate.options import RunOptions
 from goldengit.evaluate.reasons import Reruns
-from goldengit.evaluate.runner import RunOptions
-from goldengit.model.errors import BadInput, GoldengitError, Inconclusive
+from goldengit.model.errors import BadInput, GoldengitError, Inconclusive, Refused
 from goldengit.model.run import Run
+from goldengit.model.words import some
 from goldengit.store import baselines, runs
 from goldengit.store.workspace import Workspace
 
@@ -33,7 +34,8 @@ def gate(
     found = bases.find(workspace, base)
     baseline = _baseline(workspace, found, how.release)
     candidate = candidate or perform(workspace, how)
-    if (candidate.name, candidate.created) == (baseline.name, baseline.created):
+    # `gate baseline` reads as "against the baseline", and `latest` is the baseline if no run was made.
+    if ref != candidate.name and (candidate.name, candidate.created) == (baseline.name, baseline.created):
         raise Inconclusive(f"{candidate.name} is the baseline itself", "make a new run, and name that")
     release = how.release or bool(candidate.held_out_tally.items and baseline.held_out_tally.items)
     if release and not how.release:
@@ -47,6 +49,8 @@ def gate(
     times = settings["gate.confirm"] if confirm is None else confirm
     if times and (flips := to_confirm(baseline, candidate, settings, release, exam)):
         try:
+            if ref:
+                _require_same_code(workspace, candidate)
             reruns = runner.rerun(workspace, candidate, flips, times, how)
         except GoldengitError as error:  # The cause may name items.
             cause = "" if candidate.release else f": {error.message}"
@@ -60,6 +64,14 @@ def _existing(workspace: Workspace, ref: str, how: RunOptions) -> Run:
     if new_only != RunOptions():
         raise BadInput(f"{ref} has been run already", "leave out the options that shape a new run")
     return runs.load_with_reasons(workspace, runs.resolve(workspace, ref).name)
+
+
+def _require_same_code(workspace: Workspace, run: Run) -> None:
+    """A rerun on mended code would pass off a real break as a flake."""
+    if run.dirty and not run.options:
+        raise Refused(f"{run.name} was made with uncommitted changes that this clone does not know")
+    if changed := system.edited_since(workspace.repo, run):
+        raise Refused(f"{some(changed)} changed since {run.name} began")
 
 
 def _baseline(workspace: Workspace, base: Base, release: bool) -> Run:

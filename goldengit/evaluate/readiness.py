@@ -67,7 +67,9 @@ def _problems(item: Item, settings: Settings) -> Iterator[str]:
         yield missing_profile(item.fields["profile"])
     for step in steps(item.fields):
         for name in criteria.checked(step):
-            if (name in BEHAVIOURS or criteria.needs_judge(name, step)) and not settings["judge"]:
+            if name in BEHAVIOURS and not settings["judge"]:
+                yield "with no `judge`, behaviour checks need the target's own flags, such as `refused`"
+            elif criteria.needs_judge(name, step) and not settings["judge"]:
                 yield missing_judge(name)
         for verifier, entry in reads(item, step):
             if entry["read"] not in settings["verifiers"].get(tool := verifier.get("tool", ""), {}):

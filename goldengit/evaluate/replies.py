@@ -25,15 +25,17 @@ _NAMES_OF_ARGUMENTS = ("arguments", "args", "input", "kwargs", "parameters")
 
 def as_reply(returned: Any) -> Reply:
     """A copy as JSON data, or `BadInput`. Keys beside `output` that mean nothing here are dropped."""
-    if returned is None:
-        raise BadInput("the target returned nothing")
     whole = _one_level(returned)
     if not (isinstance(whole, Mapping) and "output" in whole):
-        return {"output": _plain(whole)}
-    reply = {"output": _plain(whole["output"])}
+        whole = {"output": whole}
+    reply = {"output": plain(whole["output"])}
     # None is "not reported": taking it for an empty list would pass `must_not_call` unseen.
     reported = {key: whole[key] for key in ("sources", "tool_calls", *_FLAGS) if whole.get(key) is not None}
-    for key, value in _plain(reported).items():
+    # Silence would pass every check on what must not be said.
+    if reply["output"] is None and not any(reported.values()):
+        raise BadInput("the target returned nothing")
+    for key, value in reported.items():
+        value = plain(value)
         if key in _FLAGS:
             reply[key] = _flag(key, value)
         elif not isinstance(value, list):
@@ -62,7 +64,7 @@ def _call(call: Any) -> dict[str, Any]:
                 arguments = parse(arguments) if isinstance(arguments, str) else arguments
             except ValueError:
                 arguments = None
-            seen = {"arguments": _plain(arguments)} if isinstance(arguments, dict) else {}
+            seen = {"arguments": plain(arguments)} if isinstance(arguments, dict) else {}
             return {"name": name.strip(), **seen}
     raise BadInput(f"each of `tool_calls` must be a name, or like {shown({'name': '...', 'arguments': {}})}")
 
@@ -80,7 +82,8 @@ def _one_level(value: Any) -> Any:
     return value
 
 
-def _plain(value: Any, depth: int = 0) -> Any:
+def plain(value: Any, depth: int = 0) -> Any:
+    """A copy of any value as JSON data, or `BadInput`."""
     if depth > MAX_DEPTH:
         raise BadInput(f"the reply is nested more than {MAX_DEPTH} deep")
     value = _one_level(value)
@@ -93,13 +96,13 @@ def _plain(value: Any, depth: int = 0) -> Any:
     if value is None or isinstance(value, bool | int | float):
         return value
     if isinstance(value, Mapping):
-        return {_plain(str(key)): _plain(entry, depth + 1) for key, entry in value.items()}
+        return {plain(str(key)): plain(entry, depth + 1) for key, entry in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
-        return [_plain(entry, depth + 1) for entry in value]
+        return [plain(entry, depth + 1) for entry in value]
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, Decimal):
-        return _plain(float(value))
+        return plain(float(value))
     if isinstance(value, PurePath | UUID):
         return str(value)
     raise BadInput(f"the reply holds a {type(value).__name__}, which is neither text nor JSON data")

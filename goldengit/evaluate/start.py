@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import Any
 
 from goldengit.model import globs
 from goldengit.model.errors import BadInput, Refused
@@ -32,7 +31,6 @@ def begin(
     drafts: bool = False,
     filters: Mapping[str, Sequence[str]] = {},
     shard: tuple[int, int] | None = None,
-    options: Mapping[str, Any] = {},
     baseline: bool = False,
 ) -> tuple[Run, list[Item]]:
     """An unfinished run whose trials are all unverified, and its items. Nothing is written yet.
@@ -70,7 +68,6 @@ def begin(
         drafts=drafts,
         retired=tuple(item.id for item in retired if not item.held_out),
         left_out=len(eligible) - len(items),
-        options=options,
         withdrawn=_withdrawn(snapshot, {item.id for item in (*eligible, *retired)}, release),
         retired_held_out=tuple(item.id for item in retired if item.held_out),
     )

@@ -22,13 +22,13 @@ from goldengit.model.run import Reply, Trial
 from goldengit.store import objects
 from goldengit.store.retries import Failure, RateLimited, patiently
 
-_DEEDS = ("must_call", "must_not_call", "end_state", "expected_files", "requires_confirmation")
+_DEEDS = {"must_call", "must_not_call", "end_state", "expected_files", "requires_confirmation"}
 
 
 def acts(item: Item) -> bool:
     """Whether the item may change the system's state."""
-    fields = item.fields
-    return fields.get("type") == "agent_action" or any(s.get(name) for s in steps(fields) for name in _DEEDS)
+    deeds = [step[name] for step in steps(item.fields) for name in _DEEDS.intersection(step)]
+    return any(deeds) or item.fields.get("type") == "agent_action"
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class System:
                 self.reset({"id": item.id, "trial": number}, False)
             except Failure as failure:
                 return self.grader.grade(item, (), stop=Stop("unverified", f"the reset failed: {failure}"))
-        if not (item.attachments or (not repeatable and "expected_files" in item.criteria)):
+        if not (any(attachments_of(item.fields)) or (not repeatable and "expected_files" in item.criteria)):
             return self._converse(item, number, None, repeatable)
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             Path(scratch, "work").mkdir()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from goldengit.evaluate.comparison import Comparison, Shift
+from goldengit.evaluate.doubts import Doubt
 from goldengit.evaluate.pairing import Pair, having
 from goldengit.evaluate.summary import why
 from goldengit.model.words import count, shorten, some
@@ -50,6 +51,10 @@ def page(comparison: Comparison) -> Iterator[str]:
     if comparison.notices:
         yield ""
         yield from (f"  {notice}" for notice in comparison.notices)
+
+
+def undecided(doubt: Doubt) -> str:
+    return f"INCONCLUSIVE  {doubt.cause}\n  {doubt.fix}"
 
 
 def headline(comparison: Comparison) -> str:

@@ -12,16 +12,14 @@ MAX_BYTES = 60_000
 """GitHub refuses a comment of over 65,536 characters."""
 
 
-def page(comparison: Comparison) -> str:
+def page(comparison: Comparison | Doubt) -> str:
     """Every table is cut to the same length until the page fits, so fixes show however many items broke."""
+    if isinstance(comparison, Doubt):
+        return f"## INCONCLUSIVE\n\n{_doubt(comparison)}\n"
     sections, most = words.sections(comparison), 200
     while len((text := "\n".join(_lines(comparison, sections, most))).encode()) > MAX_BYTES and most:
         most //= 2
     return text
-
-
-def undecided(doubt: Doubt) -> str:
-    return f"## INCONCLUSIVE\n\n{_doubt(doubt)}\n"
 
 
 def _lines(comparison: Comparison, sections: Sequence[words.Section], most: int) -> Iterator[str]:

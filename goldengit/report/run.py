@@ -74,7 +74,9 @@ def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "left out", f"{count(run.left_out, 'item')}, by a filter or shard"
     if summary.invalid:
         yield "invalid", f"{count(len(summary.invalid), 'item')} with nothing to check"
-    if summary.real != summary.open:
+    if summary.open.items and not summary.real.items:
+        yield "real items", "none: every item is synthetic"
+    elif summary.real != summary.open:
         yield "real items", f"{rate(summary.real)} {bounds(summary.real)}"
     if summary.held_out.items:
         lacking = summary.held_out.items - summary.held_out.covered

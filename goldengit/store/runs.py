@@ -56,13 +56,17 @@ def require_free(workspace: Workspace, name: str) -> None:
         raise Refused(f"the run {name} exists, and a run is never overwritten", "choose another `--name`")
 
 
+def is_kept(workspace: Workspace, name: str) -> bool:
+    return _file(workspace, name, RECORD, kept=True).exists()
+
+
 def save(workspace: Workspace, run: Run) -> None:
     """Write a new run, or a later state of a local one. The first save takes the name."""
     with transaction.locked(workspace.repo):
         earlier = _heading(workspace, run.name, kept=False)
         if earlier is None or earlier.run.created != run.created:
             require_free(workspace, run.name)
-        elif _file(workspace, run.name, RECORD, kept=True).exists():
+        elif is_kept(workspace, run.name):
             raise Refused(f"{run.name} is kept, and a kept run never changes", "make a new run")
         # Until the journal goes, it makes good whichever of these files a crash left behind.
         for kind, content in (
@@ -114,7 +118,8 @@ def load(workspace: Workspace, name: str, outputs: bool = False, held_out: bool 
         path = _path(workspace, name, RECORD)
         raise BadInput(f"a kept run and a local one are both named {name}", f"delete {path}")
     if kept:
-        return load_kept(workspace, WorkTree(workspace.repo), name, outputs, held_out)
+        run = load_kept(workspace, WorkTree(workspace.repo), name, outputs, held_out)
+        return replace(run, options=local.run.options) if local else run
     if not local:
         hint = did_you_mean(name, _names(workspace), "`goldengit runs` lists them")
         raise BadInput(f"{workspace.name} has no run {name}", hint)
@@ -211,7 +216,7 @@ def keep(workspace: Workspace, run: Run, baseline: bool = False) -> None:
 def _kept_files(workspace: Workspace, run: Run, remote: str | None) -> dict[str, bytes]:
     from goldengit.store import yaml_writer
 
-    # The options serve only `--resume`, and may name held-out items or private addresses.
+    # The options serve only to call the system again, and may name private addresses.
     writes = {_path(workspace, run.name, RECORD, kept=True): run_files.record(replace(run, options={}))}
     options = {OUTPUTS: {}, HELD_OUT: {"push": False, **({"remote": remote} if remote else {})}}
     files = {kind: file for kind in options if (file := _file(workspace, run.name, kind)).exists()}

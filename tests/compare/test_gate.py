@@ -93,6 +93,7 @@ def test_a_branch_that_changes_only_items_may_bring_a_baseline(team, score):
     team.commit()
     team.run("gate", "before")
     assert "is the baseline itself" in team.run("gate", "latest", code=3).out
+    team.run("gate", "mine")
 
 
 def test_without_a_baseline_nothing_is_run_and_the_reports_say_so(released, tmp_path):
@@ -157,6 +158,39 @@ def test_confirm_tells_a_flake_from_a_break(team, tmp_path):
     break_the_system(team)
     team.run("gate", "--confirm", "2", "--baseline", code=1)
     assert team.json("runs", "show", "baseline")["name"] == "base"
+
+
+def test_a_kept_run_is_confirmed_only_on_the_code_that_made_it(team):
+    team.replace("app.py", "'30 days'", "'30 days' if request['trial'] else 'never'")
+    team.commit()
+    team.run("run", "--name", "flaky", "--keep")
+    team.commit()
+    ci = team.clone("ci")
+    assert ci.json("gate", "flaky", "--confirm", "2")["flaky"] == ["ans-0001"]
+    ci.replace("app.py", "'never'", "'30 days'")
+    assert "app.py changed since flaky began" in ci.run("gate", "flaky", "--confirm", "2", code=1).out
+
+
+def test_a_target_cannot_end_the_gate_and_its_forked_children_still_end(team):
+    team.write(
+        "app.py",
+        "import atexit, os\n"
+        "atexit.register(os._exit, 0)\n"
+        "def answer(request):\n"
+        "    if request['id'] == 'ans-0001': os._exit(0)\n"
+        "    if hasattr(os, 'fork'):\n"
+        "        assert os.waitpid(os.fork() or os._exit(7), 0)[1] >> 8 == 7\n"
+        "    return '30 days'\n",
+    )
+    assert team.json("gate", code=1)["lost"] == ["ans-0001"]
+
+
+def test_comparing_loads_nothing_that_it_does_not_need(team, score):
+    score(team, "new", {"ans-0002": Trial("fail")})
+    said = team.call("python", "-X", "importtime", "-m", "goldengit", "compare", "base", "new").err
+    loaded = {line.rpartition("|")[2].strip() for line in said.splitlines()}
+    assert "goldengit.stats.power" in loaded
+    assert not loaded & {"jinja2", "numpy", "scipy", "dvc", "goldengit.evaluate.runner"}
 
 
 def test_the_release_gate_tests_held_out_items_and_shows_only_totals(team):

@@ -25,6 +25,7 @@ def test_a_chatty_function_is_scored_and_becomes_the_baseline(released):
     run = released.json("run", "--target", "app:answer", "--pin", "model=m1", "--baseline", cwd="datasets")
     assert run["verdicts"] == {"ans-0001": ["pass"], "ans-0002": ["fail"], "ans-0003": ["error"]}
     assert (run["version"], run["passed"], run["scored"], run["pins"]["model"]) == ("1.0.0", 1, 3, "m1")
+    assert run["pins"]["target"] == "app:answer"
     assert runs.baseline_names(released.workspace) == [run["name"]]
 
 
@@ -38,6 +39,12 @@ def test_a_target_that_cannot_start_leaves_no_run(repo, score, target):
     with pytest.raises(BadInput, match=target):
         score(target)
     assert runs.listing(repo.workspace) == []
+
+
+@pytest.mark.parametrize("nothing", [None, {"output": None}, {"output": None, "tool_calls": []}])
+def test_saying_nothing_passes_no_prohibition(repo, score, nothing):
+    repo.item("a", must_include=None, must_not_claim=["refund approved"])
+    assert score(lambda request: nothing)["a"].verdict == "error"
 
 
 def test_the_target_gets_no_criteria_and_cannot_change_the_item(repo, score):

@@ -90,9 +90,11 @@ def test_the_start_of_a_run_names_what_to_set_up(repo):
     repo.item("a", rubric="kind"), repo.item("b", rubric="brief"), repo.item("c", profile="staff")
     repo.item("d", end_state=[{"read": "status", "expect": 1}], verifier={"tool": "db"})
     repo.item("e", rubric="kind", held_out=True)
+    repo.item("f", requires_refusal=True), repo.item("g", requires_confirmation=True)
     repo.write("app.py", "def answer(request): return '30 days'")
     said = repo.run("run", "--target", "app:answer").err
     assert "2 items (a, b): rubric needs a judge: set `judge` in dataset.yaml" in said
+    assert "2 items (f, g): with no `judge`, behaviour checks need the target's own flags" in said
     assert "set `status` under `verifiers.db`" in said
     assert "the profile `staff` is unknown" in said
     assert str(gaps(repo.workspace.snapshot())[0]).startswith("3 items (a, b):")

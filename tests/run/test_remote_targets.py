@@ -1,6 +1,7 @@
 """Commands, URLs and chat endpoints as the target, at their worst."""
 
 import time
+from contextlib import suppress
 from email.utils import formatdate
 
 import psutil
@@ -41,8 +42,11 @@ def test_a_command_reads_json_and_writes_json_or_text(repo, score):
         "hang": "no answer within 3 s",
         "silent": "the target returned nothing",
     }
-    child = int(repo.read("child"))
-    assert not psutil.pid_exists(child) or psutil.Process(child).status() == psutil.STATUS_ZOMBIE
+    with suppress(psutil.NoSuchProcess):
+        child, deadline = psutil.Process(int(repo.read("child"))), time.monotonic() + 10
+        while child.status() != psutil.STATUS_ZOMBIE:  # A kill takes a moment to land.
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
 
 
 @pytest.mark.parametrize(
@@ -53,6 +57,16 @@ def test_a_command_that_cannot_work_is_refused(repo, score, command):
     with pytest.raises(BadInput) as refusal:
         score(command)
     assert "s3cret" not in str(refusal.value)
+
+
+def test_a_command_is_pinned_without_its_words(repo, score):
+    repo.item("a")
+    pins = set()
+    for name in ("private-one", "private-two"):
+        score(f"python -c 'print(1)' {name}", name=name[-3:])
+        pins.add(runs.load(repo.workspace, name[-3:]).pins["target"])
+    assert len(pins) == 2
+    assert "private" not in str(pins)
 
 
 def test_a_server_that_limits_stalls_drops_and_talks_rubbish(repo, score, serve):
@@ -144,7 +158,7 @@ def test_a_chat_endpoint_gets_the_prompt_the_history_and_nothing_ambient(repo, s
     assert last.path == "/v1/chat/completions"
     assert [each["content"] for each in last.body["messages"]] == ["Be brief.", "one", "30 days", '{"n": 2}']
     assert "ambient" not in str(last.headers)
-    assert runs.load(repo.workspace, "r").pins.keys() == {"model", "prompt", "grader"}
+    assert runs.load(repo.workspace, "r").pins.keys() == {"target", "model", "prompt", "grader"}
 
 
 def test_a_chat_endpoints_key_tools_and_failures(repo, score, serve, stored, monkeypatch):

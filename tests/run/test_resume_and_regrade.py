@@ -86,6 +86,42 @@ def test_resume_finishes_what_waited_for_a_judge(repo, score, serve):
     assert [bool(result.judge) for result in resumed.results.values()] == [True, False]
 
 
+def test_resume_goes_on_once_a_profile_or_the_judge_is_mended(repo, score, serve):
+    server = serve(lambda heard: heard.chat('{"answer": "yes"}' if heard.body["model"] == "j1" else ""))
+    repo.item("a", rubric="kind"), repo.item("b", profile="guest"), repo.item("c", profile="staff")
+    repo.item("d", rubric="kind", must_include=["never"])
+    repo.write("app.py", APP)
+    repo.configure(judge={"base_url": server.url, "model": "typo"}, profiles={"guest": {"WHO": "g"}})
+    score("app:answer", name="r")
+    repo.configure(judge={"base_url": server.url, "model": "j1"}, profiles={"guest": {"WHO": "x"}})
+    with pytest.raises(Refused, match="the pin `profile`"):
+        score(resume="r")
+    repo.configure(profiles={"guest": {"WHO": "g"}, "staff": {"WHO": "s"}})
+    assert [trial.verdict for trial in score(resume="r").values()] == ["pass", "pass", "pass", "fail"]
+    assert repo.read("calls") == "adb" + "ac"
+
+
+def test_a_kept_run_goes_on_as_a_new_run_that_names_any_edit(released, score):
+    released.write("app.py", "def answer(request): return '30 days' if request['id'] > 'ans-0001' else 1 / 0")
+    released.commit()
+    score("app:answer", name="r")
+    runs.keep(released.workspace, kept := runs.load(released.workspace, "r"))
+    released.replace("app.py", "1 / 0", "'30 days, mended'")
+    assert {trial.verdict for trial in score(resume="r", name="again").values()} == {"pass"}
+    assert runs.load(released.workspace, "again").pins["resumed"] == "after edits to app.py"
+    assert runs.load(released.workspace, "r") == kept
+
+
+def test_committing_the_code_that_a_run_scored_is_no_change(released, score):
+    released.write("app.py", "")
+    released.commit()
+    released.write("app.py", APP)
+    score("app:other", name="r")
+    released.commit()
+    score(resume="r")
+    assert "resumed" not in runs.load(released.workspace, "r").pins
+
+
 def test_trials_filters_shards_and_drafts(repo):
     for id in "abcd":
         repo.item(id, slice="refunds" if id != "b" else "orders")
@@ -109,7 +145,7 @@ def test_a_rerun_calls_the_same_system_and_stores_nothing(released, stored):
     released.write("app.py", "def answer(request): return '30 days' if request['trial'] == 2 else 'no'")
     made = run(released.workspace, RunOptions("app:answer", name="r"))
     before = stored()
-    again = rerun(released.workspace, made, ["ans-0002"], 2)
+    again = rerun(released.workspace, made, ["ans-0002"], 2, RunOptions())
     assert {id: [trial.verdict for trial in each] for id, each in again.items()} == {
         "ans-0002": ["fail", "pass"]
     }

@@ -24,7 +24,10 @@ def spelled_out(target: Target) -> Mapping[str, Any]:
     return {"function" if re.fullmatch(r"[\w./\\-]+:[\w.]+", target) else "command": target}
 
 
+def kind_of(settings: Mapping[str, Any]) -> str:
+    return next(kind for key, kind in KINDS.items() if key in settings)
+
+
 def connect(settings: Mapping[str, Any], host: Host) -> Call:
-    module = next(module for key, module in KINDS.items() if key in settings)
-    call: Call = import_module(f"{__name__}.{module}").connect(settings, host)
+    call: Call = import_module(f"{__name__}.{kind_of(settings)}").connect(settings, host)
     return call

@@ -65,7 +65,9 @@ def _words(command: str, host: Host) -> list[str]:
         raise BadInput("a command is empty")
     if shell := {"|", "&&", "||", ";", ">", "<"}.intersection(words):
         raise BadInput(f"commands run without a shell, so `{min(shell)}` has no effect", "put it in a script")
-    name = words[0].partition("=")[0]  # What follows may be a secret.
+    name, assigned, _ = words[0].partition("=")  # What follows may be a secret.
+    if assigned and name.isidentifier():
+        raise BadInput(f"commands run without a shell, so {name} cannot be set", "set it before `goldengit`")
     program = shutil.which(host.root / words[0] if os.path.dirname(words[0]) else words[0])
     if program is None:
         fix = "give a program on the PATH, an executable such as ./bot, a URL, or `module:function`"

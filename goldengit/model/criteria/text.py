@@ -16,6 +16,7 @@ from goldengit.model.run import Reply
 PATTERN_SECONDS = 1.0
 SIMILAR_ENOUGH = 0.8
 _LARGEST_PATTERN = 200_000
+_EMPHASIS = re.compile(r"\*\*|[*`](?!\d)|(?<!\d)[*`]")
 
 
 def text_of(reply: Reply) -> str:
@@ -79,11 +80,14 @@ def _listed(phrases: Sequence[str]) -> str:
 
 
 def _found(phrases: Sequence[str], replies: Sequence[Reply]) -> list[str]:
-    readings = [reading for reply in replies for reading in _readings(reply)]
-    # Markdown's emphasis may fall inside a phrase: refund **approved**.
-    readings += [re.sub(r"\*\*|[*`](?!\d)|(?<!\d)[*`]", "", r) for r in readings if "*" in r or "`" in r]
-    folded = [fold(reading) for reading in readings]
-    return [phrase for phrase in phrases if any(occurs(phrase, text) for text in folded)]
+    folded = []
+    for reply in replies:
+        for reading in _readings(reply):
+            folded.append(fold(reading))
+            if "*" in reading or "`" in reading:  # Emphasis may fall inside a phrase: refund **approved**.
+                folded.append(fold(_EMPHASIS.sub("", reading)))
+    found = {phrase for text in folded for phrase in phrases if occurs(phrase, text)}
+    return [phrase for phrase in phrases if phrase in found]
 
 
 def _readings(reply: Reply) -> list[str]:
