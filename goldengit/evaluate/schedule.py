@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir
+from itertools import groupby
 from queue import SimpleQueue
 from typing import Any
 
@@ -18,7 +19,7 @@ from goldengit.model.item import Item
 from goldengit.model.run import Trial
 from goldengit.model.settings import Settings
 from goldengit.store import attachments, environment
-from goldengit.store.deadlines import Deadlines, awaited
+from goldengit.store.deadlines import Deadlines, Overdue, awaited
 from goldengit.store.workspace import Workspace
 
 Planned = tuple[Item, int]
@@ -61,33 +62,54 @@ class Schedule(ExitStack):
             self._system(profile)
 
     def run(self, planned: Sequence[Planned], done: Done) -> None:
-        """Make the trials. `done` is called on this thread, as each one ends."""
+        """Make the trials. `done` is called as each one ends, on any thread but never twice at once."""
         groups: dict[str | None, list[Planned]] = {}
         for each in planned:
             groups.setdefault(each[0].fields.get("profile"), []).append(each)
         for profile, group in groups.items():
-            for (item, number), trial in self._trials(profile, group):
+            if profile not in self._profiles:
+                self._skip(group, missing_profile(str(profile)), done)
+            elif self._connected and self._connected[0] != profile and not self._quiet():
+                self._skip(group, _STILL_RUNNING, done)
+            else:
+                self._try(self._system(profile), group, done)
+
+    def _try(self, system: System, group: list[Planned], done: Done) -> None:
+        asking = []
+        # Those that act go first, so that no other item's overdue call can put them in doubt.
+        for item, number in group:
+            if not acts(item):
+                asking.append((item, number))
+            elif self._in_process.busy and "end_state" in item.criteria and not self._quiet():
+                self._skip([(item, number)], _STILL_RUNNING, done)
+            else:
+                done(item.id, number, system.trial(item, number))
+        if self._jobs > 1:
+            for (item, number), trial in _together(system, asking, self._jobs):
                 done(item.id, number, trial)
-
-    def _trials(self, profile: str | None, group: list[Planned]) -> Iterator[tuple[Planned, Trial]]:
-        if profile not in self._profiles:
-            yield from ((each, self._untried(each, missing_profile(str(profile)))) for each in group)
-        elif self._connected and self._connected[0] != profile and not self._quiet():
-            yield from ((each, self._untried(each, _STILL_RUNNING)) for each in group)
         else:
-            system = self._system(profile)
-            acting: list[Planned] = []
-            asking: list[Planned] = []
-            for each in group:
-                (acting if acts(each[0]) else asking).append(each)
-            # Those that act go first, so that no other item's overdue call can put them in doubt.
-            for each in acting:
-                in_doubt = self._in_process.busy and "end_state" in each[0].criteria and not self._quiet()
-                yield each, self._untried(each, _STILL_RUNNING) if in_doubt else system.trial(*each)
-            yield from _together(system, asking, self._jobs)
+            self._in_turn(system, asking, done)
 
-    def _untried(self, planned: Planned, reason: str) -> Trial:
-        return self.grader.grade(planned[0], (), stop=Stop("unverified", reason))
+    def _in_turn(self, system: System, planned: list[Planned], done: Done) -> None:
+        def attempt(each: Planned) -> None:
+            done(each[0].id, each[1], system.trial(*each))
+
+        def late(each: Planned, overdue: Overdue) -> None:
+            stop = Stop("error", str(overdue))
+            done(each[0].id, each[1], self.grader.grade(each[0], (), stop=stop, seconds=self._seconds))
+
+        for conversing, some in groupby(planned, lambda each: "turns" in each[0].fields):
+            if (
+                conversing
+            ):  # Earlier replies are graded even if a later turn hangs, so they stay on this thread.
+                for each in some:
+                    attempt(each)
+            else:
+                self._in_process.each(some, attempt, late)
+
+    def _skip(self, planned: list[Planned], reason: str, done: Done) -> None:
+        for item, number in planned:
+            done(item.id, number, self.grader.grade(item, (), stop=Stop("unverified", reason)))
 
     def _quiet(self) -> bool:
         """Whether every call in this process has ended. A thread cannot be killed, only waited for."""
@@ -128,9 +150,6 @@ def _variables(profile: str | None, typed: Mapping[str, str]) -> dict[str, str]:
 
 def _together(system: System, planned: list[Planned], jobs: int) -> Iterator[tuple[Planned, Trial]]:
     """Trials as they end. The threads are daemons, where an executor's would hold up Ctrl-C."""
-    if jobs == 1:
-        yield from ((each, system.trial(*each)) for each in planned)
-        return
     waiting, total = planned[::-1], len(planned)
     ended: SimpleQueue[Any] = SimpleQueue()
 

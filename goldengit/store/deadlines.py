@@ -3,7 +3,8 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -20,6 +21,10 @@ class Overdue(Failure):
         super().__init__(f"no answer within {seconds:g} s")
 
 
+class _GivenUp(BaseException):
+    """Unwinds a thread whose call came back after another thread had taken its place."""
+
+
 def awaited(queue: "SimpleQueue[T]", seconds: float = math.inf) -> T:
     """The next entry, or `Overdue`. It wakes often, since one long wait can miss Ctrl-C."""
     deadline = time.monotonic() + seconds
@@ -29,6 +34,13 @@ def awaited(queue: "SimpleQueue[T]", seconds: float = math.inf) -> T:
         except Empty:
             continue
     raise Overdue(seconds)
+
+
+def _outcome(ending: tuple[T, BaseException | None]) -> T:
+    value, error = ending
+    if error is not None:
+        raise error
+    return value
 
 
 class Deadlines:
@@ -41,6 +53,10 @@ class Deadlines:
     def __init__(self) -> None:
         self._free: list[SimpleQueue[_Task | None]] = []
         self._busy: set[SimpleQueue[_Task | None]] = set()
+        self._watched: int | None = None
+        """The thread that works through `each`."""
+        self._watched_call = math.inf, 0.0, threading.Lock()
+        """Its deadline, its seconds, and a lock that goes to whoever ends the call first."""
 
     @property
     def busy(self) -> bool:
@@ -49,14 +65,39 @@ class Deadlines:
 
     def call(self, work: Callable[[], T], seconds: float) -> T:
         """What `work` returns or raises, or `Overdue`."""
-        inbox = self._thread()
-        outbox: SimpleQueue[tuple[T, BaseException | None]] = SimpleQueue()
-        self._busy.add(inbox)
-        inbox.put((work, outbox))
-        value, error = awaited(outbox, seconds)
-        if error is not None:
-            raise error
-        return value
+        return _outcome(awaited(self._start(work), seconds))
+
+    def call_here(self, work: Callable[[], T], seconds: float) -> T:
+        """The same, but within `each` on this thread: two switches of thread cost more than most grading."""
+        if threading.get_ident() != self._watched:
+            return self.call(work, seconds)
+        deadline, _, first = self._watched_call = time.monotonic() + seconds, seconds, threading.Lock()
+        try:
+            return work()
+        finally:
+            if not first.acquire(blocking=False):
+                raise _GivenUp
+            if time.monotonic() > deadline:
+                raise Overdue(seconds)
+
+    def each(
+        self, entries: Iterable[T], work: Callable[[T], None], late: Callable[[T, Overdue], None]
+    ) -> None:
+        """`work` on each entry. If it hangs in `call_here`, `late` stands in and a new thread goes on."""
+        waiting = deque(entries)
+
+        def work_through() -> None:
+            self._watched = threading.get_ident()
+            while waiting:
+                work(waiting[0])
+                waiting.popleft()
+
+        try:
+            while waiting and (overdue := self._watch(self._start(work_through))):
+                late(waiting.popleft(), overdue)
+        finally:
+            waiting.clear()
+            self._watched = None
 
     def hand_over(self, work: Callable[[], object]) -> None:
         """Give the thread that was last free to work that nobody waits for."""
@@ -67,6 +108,25 @@ class Deadlines:
         for inbox in (*self._free, *self._busy):
             inbox.put(None)
         self._free.clear()
+
+    def _start(self, work: Callable[[], T]) -> "SimpleQueue[tuple[T, BaseException | None]]":
+        inbox = self._thread()
+        outbox: SimpleQueue[tuple[T, BaseException | None]] = SimpleQueue()
+        self._busy.add(inbox)
+        inbox.put((work, outbox))
+        return outbox
+
+    def _watch(self, outbox: "SimpleQueue[tuple[None, BaseException | None]]") -> Overdue | None:
+        """Wait until the watched thread is done, or one of its calls is overdue."""
+        while True:
+            try:
+                ending = outbox.get(timeout=0.05)
+            except Empty:
+                deadline, seconds, first = self._watched_call
+                if time.monotonic() > deadline and first.acquire(blocking=False):
+                    return Overdue(seconds)
+            else:
+                return _outcome(ending)
 
     def _thread(self) -> "SimpleQueue[_Task | None]":
         try:

@@ -174,12 +174,13 @@ def test_a_kept_run_is_confirmed_only_on_the_code_that_made_it(team):
 def test_a_target_cannot_end_the_gate_and_its_forked_children_still_end(team):
     team.write(
         "app.py",
-        "import atexit, os\n"
+        "import atexit, os, sys\n"
         "atexit.register(os._exit, 0)\n"
         "def answer(request):\n"
         "    if request['id'] == 'ans-0001': os._exit(0)\n"
         "    if hasattr(os, 'fork'):\n"
         "        assert os.waitpid(os.fork() or os._exit(7), 0)[1] >> 8 == 7\n"
+        "        assert os.waitpid(os.fork() or sys.exit(8), 0)[1] >> 8 == 8\n"
         "    return '30 days'\n",
     )
     assert team.json("gate", code=1)["lost"] == ["ans-0001"]

@@ -131,6 +131,24 @@ def test_a_hung_function_is_an_error_and_the_command_still_ends(repo, kind, hang
     assert run["verdicts"] == {"a": ["error"], "b": ["pass"]}
 
 
+def test_an_answer_that_comes_too_late_changes_nothing(repo, score):
+    for id in "abc":
+        repo.item(id)
+    moved_on, answered, calls = threading.Event(), threading.Event(), []
+
+    def target(request):
+        calls.append(request["id"])
+        if request["id"] == "a":
+            moved_on.wait()
+            answered.set()
+        moved_on.set()
+        answered.wait()
+        return "30 days"
+
+    assert [trial.verdict for trial in score(target, timeout=1).values()] == ["error", "pass", "pass"]
+    assert calls == ["a", "b", "c"]
+
+
 def test_a_rate_limited_function_is_tried_again_unless_it_may_have_acted(repo, score):
     repo.item("asks"), repo.item("acts", must_call=["cancel"])
     calls = []

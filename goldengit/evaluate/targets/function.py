@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import redirect_stdout
 from functools import reduce
 from importlib import import_module, invalidate_caches
+from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,7 @@ def connect(settings: Mapping[str, Any], host: Host) -> Call:
     loop: EventLoop | None = None
     starting = threading.Lock()
 
-    def finish(awaitable: Awaitable[Any]) -> Any:
+    def running_loop() -> "EventLoop":
         from goldengit.evaluate.targets.event_loop import EventLoop
 
         nonlocal loop
@@ -37,12 +38,15 @@ def connect(settings: Mapping[str, Any], host: Host) -> Call:
             if loop is None or loop.blocked:
                 loop = EventLoop(host.in_process)
                 host.cleanup.callback(loop.stop)
-        return loop.finish(awaitable, host.seconds)
+            return loop
+
+    if iscoroutinefunction(function):
+        running_loop()  # Now, so that it gets the thread that imported the function.
 
     def call(request: Request, repeatable: bool) -> Any:
-        answer = host.in_process.call(lambda: _caught(function, request), host.seconds)
+        answer = host.in_process.call_here(lambda: _caught(function, request), host.seconds)
         if isinstance(answer, Awaitable):
-            answer = finish(answer)
+            answer = running_loop().finish(answer, host.seconds)
         if isinstance(answer, BaseException):
             raise _failure(answer, host.root, repeatable)
         return answer
@@ -52,10 +56,15 @@ def connect(settings: Mapping[str, Any], host: Host) -> Call:
 
 def _caught(function: Callable[[Any], Any], argument: Any) -> Any:
     """The exception as a value, so that the function's own `sys.exit` or interrupt is not taken for ours."""
+    process = os.getpid()
     try:
-        return function(argument)
+        answer = function(argument)
     except BaseException as error:
-        return error
+        answer = error
+    if os.getpid() != process:  # A child that the function forked must not go on with the run.
+        code = answer.code if isinstance(answer, SystemExit) else 1
+        os._exit(code if isinstance(code, int) else int(code is not None))
+    return answer
 
 
 def _failure(error: BaseException, root: Path, repeatable: bool) -> Failure:
