@@ -11,20 +11,19 @@ from goldengit.cli.output import note, say, say_json
 from goldengit.curate import exporting
 from goldengit.curate.import_rows import Source
 from goldengit.curate.importing import import_items
-from goldengit.formats.tables import MAX_BYTES, parse_map
+from goldengit.formats.rows import MAX_BYTES, parse_map
 from goldengit.model.assignments import parse
 from goldengit.model.fields import FIELDS
 from goldengit.report import exchange as report
 
 
 @click.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
-@click.option("--map", "columns", metavar="FIELD=COLUMN", multiple=True, help="Read a field from a column.")
+@options.table_file
+@options.columns
 @options.assignments
 @click.option("--sync", is_flag=True, help="Also update changed items, and retire those without a row.")
-@click.option("--force", is_flag=True, help="Let --sync retire most of the set.")
-@click.option("--encoding", help="The file's encoding, if it is not UTF-8.")
-@click.option("--part", metavar="NAME", help="The sheet or key that holds the rows, where there are several.")
+@options.encoding
+@options.part
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 @options.by
 @options.dataset
@@ -34,7 +33,6 @@ def import_(
     columns: Sequence[str],
     pairs: Sequence[str],
     sync: bool,
-    force: bool,
     encoding: str | None,
     part: str | None,
     dry_run: bool,
@@ -56,7 +54,7 @@ def import_(
     with click.open_file(file, "rb") as stream:
         content = stream.read(MAX_BYTES + 1)
     source = Source(content, None if file == "-" else Path(file), mapping, assignments, encoding, part)
-    done = import_items(workspace, source, workspace.repo.person(by), sync=sync, force=force, dry_run=dry_run)
+    done = import_items(workspace, source, workspace.repo.person(by), sync=sync, dry_run=dry_run)
     if as_json:
         say_json(report.import_json(done, dry_run))
     else:

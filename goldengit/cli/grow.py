@@ -11,7 +11,7 @@ from goldengit.curate.capture import sample
 from goldengit.curate.capture.log import Log
 from goldengit.curate.drafting import writing
 from goldengit.curate.drafting.plan import DEFAULT_COUNT, Request
-from goldengit.formats.tables import MAX_BYTES, parse_map
+from goldengit.formats.rows import MAX_BYTES, parse_map
 from goldengit.model.assignments import parse
 from goldengit.model.errors import Inconclusive
 from goldengit.model.fields import FIELDS
@@ -19,11 +19,10 @@ from goldengit.report import grow as report
 from goldengit.rules.personal_data import REAL_SOURCES
 
 _existing = click.Path(exists=True, path_type=Path)
-_encoding = click.option("--encoding", help="The encoding of text files, if it is not UTF-8.")
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@options.table_file
 @click.option("--source", type=click.Choice(REAL_SOURCES), help="Where FILE came from. Default: production.")
 @click.option(
     "--limit",
@@ -33,10 +32,10 @@ _encoding = click.option("--encoding", help="The encoding of text files, if it i
 )
 @click.option("--all", "take_all", is_flag=True, help="Add every new question.")
 @click.option("--separate", is_flag=True, help="Make an item of each user message in a transcript.")
-@click.option("--map", "columns", metavar="FIELD=COLUMN", multiple=True, help="Read a field from a column.")
+@options.columns
 @options.assignments
-@_encoding
-@click.option("--part", metavar="NAME", help="The sheet or key that holds the rows, where there are several.")
+@options.encoding
+@options.part
 @click.option("--dry-run", is_flag=True, help="Show the themes and the sample, and write nothing.")
 @options.by
 @options.dataset
@@ -106,7 +105,7 @@ def capture(
     help=f"The number of drafts in all. Default: {DEFAULT_COUNT}, or one of each kind for each --id.",
 )
 @options.assignments
-@_encoding
+@options.encoding
 @click.option("--dry-run", is_flag=True, help="Say what would be sent, and send nothing.")
 @options.dataset
 @options.as_json

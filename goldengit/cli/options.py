@@ -45,6 +45,12 @@ at = click.option("--at", metavar="VERSION", shell_complete=complete_version, he
 assignments = click.option(
     "--set", "pairs", metavar="FIELD=VALUE", multiple=True, help="Set a field; an empty value removes it."
 )
+columns = click.option(
+    "--map", "columns", metavar="FIELD=COLUMN", multiple=True, help="The column or dotted path of a field."
+)
+encoding = click.option("--encoding", metavar="NAME", help="The encoding of text files. Default: UTF-8.")
+part = click.option("--part", metavar="NAME", help="The sheet or key that holds the rows.")
+table_file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
 
 
 def filters(*fields: str) -> Callable[[Command], Command]:

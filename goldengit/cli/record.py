@@ -9,21 +9,15 @@ from goldengit.api import Dataset
 from goldengit.cli import options, runs
 from goldengit.cli.output import note
 from goldengit.formats.results.table import COLUMNS
-from goldengit.formats.tables import parse_map
+from goldengit.formats.rows import parse_map
 
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.File("rb"))
-@click.option(
-    "--map",
-    "pairs",
-    metavar="FIELD=COLUMN",
-    multiple=True,
-    help=f"The column, or dotted path, that holds one of: {', '.join(COLUMNS)}.",
-)
+@options.columns
 @click.option("--system", metavar="NAME", help="The system to record, where the results have several.")
-@click.option("--part", metavar="NAME", help="The sheet or key that holds the rows.")
-@click.option("--encoding", metavar="NAME", help="The file's encoding. Default: UTF-8.")
+@options.part
+@options.encoding
 @runs.name_option
 @options.at
 @runs.pin_option
@@ -35,7 +29,7 @@ from goldengit.formats.tables import parse_map
 @options.as_json
 def record(
     files: Sequence[BinaryIO],
-    pairs: Sequence[str],
+    columns: Sequence[str],
     system: str | None,
     part: str | None,
     encoding: str | None,
@@ -62,7 +56,7 @@ def record(
     workspace = options.workspace(dataset, at)
     run = Dataset(workspace, at).record(
         *files,
-        columns=parse_map(pairs, COLUMNS),
+        columns=parse_map(columns, COLUMNS),
         system=system,
         encoding=encoding,
         part=part,

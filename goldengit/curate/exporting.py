@@ -105,9 +105,8 @@ def export(
 
 def _kind(format: str | None, output: Path | None) -> tuple[str, str]:
     """The format and the kind of file, each told by the other where it is not named."""
-    suffix = (
-        output.suffix.lower().lstrip(".").replace("yml", "yaml").replace("ndjson", "jsonl") if output else ""
-    )
+    suffix = output.suffix.lower().lstrip(".") if output else ""
+    suffix = {"yml": "yaml", "ndjson": "jsonl"}.get(suffix, suffix)
     format = format or suffix or "jsonl"
     if format not in FORMATS:
         raise BadInput(f"there is no format `{format}`", f"give `--format`, as one of {some(FORMATS)}")

@@ -22,6 +22,5 @@ def exposure(workspace: Workspace, snapshot: Snapshot, file: Path | None) -> Exp
         return None
     if repo.records("ls-files", "-z", "--", path):
         return "tracked"
-    return (
-        "untracked" if repo.records("ls-files", "-z", "--others", "--exclude-standard", "--", path) else None
-    )
+    is_untracked = repo.records("ls-files", "-z", "--others", "--exclude-standard", "--", path)
+    return "untracked" if is_untracked else None

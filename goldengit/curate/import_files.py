@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from goldengit.curate import attach
-from goldengit.formats.tables import Row
+from goldengit.formats.rows import Row
 from goldengit.model.fields import Fields, attachments_of
 from goldengit.model.pointer import stays_inside
 from goldengit.model.snapshot import Snapshot

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from goldengit.curate import revise
 from goldengit.formats.intake import KNOWN_COLUMNS, Intake, intake
-from goldengit.formats.tables import Row, fold, scan_table
+from goldengit.formats.rows import Row, fold
+from goldengit.formats.tables import scan_table
 from goldengit.model.assignments import Assignments, apply
 from goldengit.model.errors import BadFile, BadInput
 from goldengit.model.fields import ITEM_SCHEMA, Fields

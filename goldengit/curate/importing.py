@@ -11,7 +11,7 @@ from goldengit.curate.import_rows import Source
 from goldengit.curate.matching import Stated, match
 from goldengit.curate.retire import retired
 from goldengit.formats.intake import Intake
-from goldengit.formats.tables import Row, refuse_rows
+from goldengit.formats.rows import Row, refuse_rows
 from goldengit.model.errors import BadFile, BadInput, Refused
 from goldengit.model.fields import type_of
 from goldengit.model.finding import Finding, errors, refuse
@@ -22,9 +22,6 @@ from goldengit.rules.check import ON_SAVE, check
 from goldengit.rules.proposal import Proposal
 from goldengit.store import attachments
 from goldengit.store.workspace import Workspace
-
-FEW = 10
-"""How many items `--sync` may retire without asking, if they are most of the set but not all."""
 
 _RULES_OF_FORM = ("schema", "date", "id", "attachment")
 
@@ -60,7 +57,6 @@ def import_items(
     by: str,
     *,
     sync: bool = False,
-    force: bool = False,
     dry_run: bool = False,
 ) -> Imported:
     """Add the new rows. With `sync`, also update items whose row changed, and retire those without one."""
@@ -71,17 +67,19 @@ def import_items(
         stated = Stated.of(rows, [*taken.mapping, *source.assignments], taken.is_ours)
         items = match(snapshot, rows, stated, sync)
         faults = list(taken.table.faults)
-        lines = _add(done, workspace, snapshot, [r for n, r in enumerate(rows) if n not in items], by, faults)
-        lines |= {item.id: rows[n].line for n, item in items.items()}
-        changed = _sort_matched(done, [(rows[n], item) for n, item in sorted(items.items())], stated)
+        new_rows = [row for n, row in enumerate(rows) if n not in items]
+        lines = _add(done, workspace, snapshot, new_rows, by, faults)
+        pairs = [(rows[n], item) for n, item in sorted(items.items())]
+        # A row that the team marked as retired is as good as gone.
+        pairs = [(row, item) for row, item in pairs if not (sync and _asks_retirement(row, item))]
+        lines |= {item.id: row.line for row, item in pairs}
+        changed = _sort_matched(done, pairs, stated)
         if sync:
             _update(done, snapshot, changed, stated, by, faults)
             _retire(done, snapshot, lines, by)
         _check(done, snapshot, lines, faults)
         if not sync:
             _refuse_changes(source.name, changed, stated)
-        elif not force:
-            _refuse_wrong_file(done, snapshot)
         if not dry_run:
             pointers = attach.store_files(workspace, before, files)[1] if files else {}
             revise.save(workspace, snapshot, done.written, pointers)
@@ -119,6 +117,10 @@ def _add(
             revise.create(snapshot, {**item.fields, "status": "draft"}, by) if is_draft else item
         )
     return lines
+
+
+def _asks_retirement(row: Row, item: Item) -> bool:
+    return row.cells.get("status") == "retired" and item.status == "active"
 
 
 def _sort_matched(
@@ -189,13 +191,4 @@ def _refuse_changes(name: str, changed: Sequence[tuple[Row, Item]], stated: Stat
         raise Refused(
             "\n".join([*rows, f"{count(len(changed), 'item')} would change, so nothing was imported"]),
             "`--sync` updates them and retires items that have no row; see it first with `--dry-run`",
-        )
-
-
-def _refuse_wrong_file(done: Imported, snapshot: Snapshot) -> None:
-    gone, active = len(done.retired), sum(not item.held_out for item in snapshot.active)
-    if gone and (gone == active or (gone > FEW and 2 * gone > active)):
-        raise Refused(
-            f"{done.intake.table.name} has no row for {gone:,} of the {count(active, 'active item')}",
-            "if it is the right file, add `--force` to retire them",
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from goldengit.formats.peers.common import HISTORY
-from goldengit.formats.tables import Row
+from goldengit.formats.rows import Row, loose
 from goldengit.model.fields import CHECKED, SENT, Fields
 from goldengit.model.fingerprint import canonical
 from goldengit.model.item import Item, input_key, inputs_of
@@ -40,7 +40,7 @@ class Stated:
         if "turns" in seen:
             seen["turns"] = [{k: v for k, v in turn.items() if k in self.turn} for turn in seen["turns"]]
         return {
-            name: canonical(value if self.is_exact else _loose(value))
+            name: canonical(value if self.is_exact else loose(value))
             for name, value in seen.items()
             if not ((value == [] and name != "input") or (name == "metadata" and not value))
         }
@@ -95,7 +95,7 @@ def _traits(fields: Fields, stated: Stated) -> tuple[str, ...]:
     """The input, the rest of what is sent, what is checked, and all else."""
     view = sorted(stated.view(fields).items())
     return (
-        input_key(_loose(inputs_of(fields))),
+        input_key(loose(inputs_of(fields))),
         repr([pair for pair in view if pair[0] in SENT and pair[0] not in ("input", "turns")]),
         repr([pair for pair in view if pair[0] in CHECKED]),
         repr(view),
@@ -104,11 +104,3 @@ def _traits(fields: Fields, stated: Stated) -> tuple[str, ...]:
 
 def _over(old: Fields, new: Fields, stated: Set[str]) -> dict[str, Any]:
     return {**{key: value for key, value in old.items() if key in new or key not in stated}, **new}
-
-
-def _loose(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_loose(entry) for entry in value]
-    if isinstance(value, dict):
-        return {key: _loose(entry) for key, entry in value.items()}
-    return value.strip().replace("\r\n", "\n") if isinstance(value, str) else value

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from goldengit.curate import revise
 from goldengit.curate.review import Ruling, ruled
 from goldengit.formats.cells import Grid, from_cell, to_cell
-from goldengit.formats.tables import Row, fold, refuse_rows, scan_table
+from goldengit.formats.rows import Row, fold, refuse_rows
+from goldengit.formats.tables import scan_table
 from goldengit.model.assignments import YES_OR_NO
 from goldengit.model.errors import BadFile, BadInput, GoldengitError, Refused
 from goldengit.model.fields import CHECKED, FIELDS, SENT, Fields, steps

@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
 from statistics import median_low
 from typing import Any, TypeVar
 
 from goldengit.evaluate.start import MAX_TRIALS
+from goldengit.formats.cells import from_cell
 from goldengit.formats.results.saved import Saved
+from goldengit.formats.rows import loose
 from goldengit.model.errors import BadInput
 from goldengit.model.item import Item, as_text, file_safe_id, input_key
 from goldengit.model.release import Release, manifest_at
@@ -115,9 +118,7 @@ class _Finder:
 
     def item(self, saved: Saved) -> Item:
         if saved.id not in (None, ""):
-            if item := self.named(saved.id):
-                return item
-            raise self.unknown(saved, "the id", saved.id)
+            return self.identified(saved)
         named = next(filter(None, map(self.named, saved.names)), None)
         asking = self.asking(saved.input)
         # A tool numbers cases that have no id, and its number may be another item's id.
@@ -136,6 +137,16 @@ class _Finder:
             raise _fault(saved, "this result has neither an id nor an input")
         raise self.unknown(saved, "the input", saved.input)
 
+    def identified(self, saved: Saved) -> Item:
+        """The input may be a whole prompt, or one turn. But another item's shows ids that have slipped."""
+        if not (item := self.named(saved.id)):
+            raise self.unknown(saved, "the id", saved.id)
+        asking = [] if "turns" in item.fields else self.asking(saved.input)
+        if asking and not any(each is item for each in asking):
+            cause = f"this result has the id of {_called(item)}, but the input of {_called(asking[0])}"
+            raise _fault(saved, cause, "mend the ids, or leave them out; `--at` picks another version")
+        return item
+
     def named(self, foreign: Any) -> Item | None:
         if isinstance(foreign, float) and foreign.is_integer():
             foreign = int(foreign)
@@ -146,13 +157,15 @@ class _Finder:
         if value is None:
             return []
         readings = [[value], value] if isinstance(value, list) else [[value]]
-        return [item for inputs in readings for item in self.by_input.get(input_key(inputs), ())]
+        with suppress(RecursionError):
+            return [item for inputs in readings for item in self.by_input.get(_key(inputs), ())]
+        return []
 
     @cached_property
     def by_input(self) -> Mapping[str, list[Item]]:
         index = defaultdict(list)
         for item in self.snapshot.items.values():
-            index[input_key(item.inputs)].append(item)
+            index[_key(item.inputs)].append(item)
         return index
 
     def unknown(self, saved: Saved, what: str, value: Any) -> BadInput:
@@ -160,6 +173,11 @@ class _Finder:
         return _fault(
             saved, cause, "mend or remove such results; `-d` and `--at` pick the dataset and version"
         )
+
+
+def _key(inputs: list[Any]) -> str:
+    """A cell, or a tool that sends only text, spells a structured input as JSON."""
+    return input_key(loose([from_cell("input", e.strip()) if isinstance(e, str) else e for e in inputs]))
 
 
 def _number(saved: Saved) -> int:

@@ -12,6 +12,7 @@ from goldengit.formats.rows import MAX_BYTES, Table
 from goldengit.model.errors import BadFile
 
 _DECLARED = re.compile(r'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_COMMA_UNLIKE_PROSE = re.compile(r"(?<!\d),(?! )|,(?![ \d])").search
 
 
 def read(text: str, name: str, known: Set[str]) -> Table:
@@ -37,6 +38,9 @@ def _delimiter(text: str, name: str, known: Set[str]) -> str:
     if len(best) > 1 and scores[best[0]][1]:
         cause = f"the header splits as well at {best[0]!r} as at {best[1]!r}"
         raise BadFile(name, -scores[best[0]][2], cause, "name the delimiter on a first line, such as `sep=;`")
+    # Under a lone header a sentence may keep its commas, as Excel saves it where `;` is the delimiter.
+    if len(best) > 1 and best[0] == "," and not _COMMA_UNLIKE_PROSE(text):
+        return "\t"
     return best[0]
 
 

@@ -80,6 +80,8 @@ def _fits(row: dict[str, Any], known: Set[str]) -> bool:
 
 def _listed(name: str, document: Any, key: str | None, lines: Iterable[int]) -> Table:
     if key is None:
+        if all(isinstance(each, str) for each in document):
+            document = [{"input": each} for each in document]
         return _table(name, zip(lines, document, strict=True))
     around = {other: value for other, value in document.items() if other != key}
     return replace(_table(name, zip(lines, document[key], strict=True)), part=key, around=around)

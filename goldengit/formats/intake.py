@@ -10,6 +10,7 @@ from goldengit.formats.cells import from_cell
 from goldengit.formats.rows import Row, Table, find_column, lookup, refuse_rows
 from goldengit.model.assignments import from_text
 from goldengit.model.errors import BadFile, BadInput
+from goldengit.model.fields import FIELDS
 from goldengit.model.item import as_text, file_safe_id
 from goldengit.model.words import some
 
@@ -50,15 +51,18 @@ def intake(table: Table, mapped: Mapping[str, str]) -> Intake:
     if not mapping.keys() & {"input", "turns"} and not any(name.startswith("input.") for name in mapping):
         refuse_rows(rest.faults)
         fix = f"name it with `--map input=COLUMN`; the columns are {some(table.columns, 30)}"
+        if table.is_grid and len(table.columns) == 1:
+            fix += "\n  if that is a question and no header, put a line that says `input` above it"
         raise BadInput(f"{table.name} has no column for the input", fix)
-    whole = {row.line: row for row in table.rows} if len(rest.rows) != len(table.rows) else {}
+    # A tool's rows may have been joined or refused, and rows of JSON may share a line.
+    by_line = {row.line: row for row in table.rows}
+    originals = table.rows if len(rest.rows) == len(table.rows) else [by_line[row.line] for row in rest.rows]
     rows, faults = [], list(rest.faults)
-    for index, row in enumerate(rest.rows):
+    for row, original in zip(rest.rows, originals, strict=True):
         given = {plan[column]: value for column, value in row.cells.items() if column in plan}
-        original = whole[row.line] if whole else table.rows[index]
-        given |= {
-            f: value for f, keys in paths.items() if (value := lookup(original.cells, keys)) is not None
-        }
+        for field, keys in paths.items():
+            if (value := lookup(original.cells, keys)) is not None:
+                given[field] = value
         try:
             cells = _fields(given, is_ours, table.is_grid)
         except BadInput as error:
@@ -120,6 +124,8 @@ def _reshaped(fields: dict[str, Any]) -> dict[str, Any]:
         fields["id"] = file_safe_id(foreign)
         if fields["id"] != foreign:
             fields["metadata"] = {**fields.get("metadata", {}), "original_id": foreign}
+    if fields.get("status", "draft") not in FIELDS["status"]["enum"]:  # A word of the team's own.
+        fields["metadata"] = {**fields.get("metadata", {}), "status": fields.pop("status")}
     turns, reference = fields.get("turns"), fields.get("reference")
     if isinstance(turns, list):
         turns = fields["turns"] = [{"input": turn} if isinstance(turn, str) else turn for turn in turns]

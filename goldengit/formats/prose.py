@@ -2,16 +2,16 @@
 
 import io
 import logging
-import zipfile
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 from pathlib import PurePath
 from typing import Any
 
-from goldengit.formats.tables import decode, read_table
+from goldengit.formats import grid
+from goldengit.formats.tables import decode
 from goldengit.model.errors import BadInput, missing_extra
 
 MAX_BYTES = 200_000_000
-"""Of a document, packed or unpacked."""
 
 
 def text_of(source: bytes, name: str, encoding: str | None = None) -> str:
@@ -47,7 +47,10 @@ def _pdf(source: bytes, name: str) -> Iterator[str]:
 def _word(source: bytes, name: str) -> Iterator[str]:
     import docx
 
-    return _blocks(docx.Document(_archive(source, name)))
+    from goldengit.formats.workbook import refuse_bomb
+
+    refuse_bomb(source, name)
+    return _blocks(docx.Document(io.BytesIO(source)))
 
 
 def _blocks(container: Any) -> Iterator[str]:
@@ -60,21 +63,16 @@ def _blocks(container: Any) -> Iterator[str]:
 
 def _excel(source: bytes, name: str) -> Iterator[str]:
     """Each row stands with its column names, so that it can be understood in any part of the text."""
-    import openpyxl
+    from goldengit.formats.workbook import read_sheets
 
-    for sheet in openpyxl.load_workbook(_archive(source, name), read_only=True).worksheets:
-        if sheet.sheet_state == "visible" and any(map(any, sheet.values)):
-            table = read_table(source, name, part=sheet.title)
-            yield f"{sheet.title}: {', '.join(table.columns)}"
-            for row in table.rows:
-                yield "; ".join(f"{column}: {cell}" for column, cell in row.cells.items())
-
-
-def _archive(source: bytes, name: str) -> io.BytesIO:
-    with zipfile.ZipFile(io.BytesIO(source)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise BadInput(f"{name} unpacks to over {MAX_BYTES // 10**6} MB", "save it as text or CSV")
-    return io.BytesIO(source)
+    for title, lines in read_sheets(source, name).items():
+        start = grid.header_of(lines, set()) or 0
+        *above, header = (cells for _, cells in lines[: start + 1])
+        yield from (" ".join(filter(None, cells)) for cells in above)
+        yield f"{title}: {', '.join(filter(None, header))}"
+        for _, cells in lines[start + 1 :]:
+            named = zip_longest(header, cells)
+            yield "; ".join(f"{column}: {cell}" if column else cell for column, cell in named if cell)
 
 
 READERS: dict[str, Callable[[bytes, str], Iterator[str]]] = {".pdf": _pdf, ".docx": _word, ".xlsx": _excel}

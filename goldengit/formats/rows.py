@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
 from goldengit.model.errors import BadFile, BadInput
 from goldengit.model.words import count, did_you_mean, some
@@ -69,6 +70,15 @@ def lookup(value: Any, keys: Iterable[str]) -> Any:
         else:
             value = value.get(key) if isinstance(value, Mapping) else None
     return value
+
+
+def loose(value: Any) -> Any:
+    """A value without what changes as a file passes through programs: padding, line ends, Unicode form."""
+    if isinstance(value, list):
+        return [loose(entry) for entry in value]
+    if isinstance(value, dict):
+        return {key: loose(entry) for key, entry in value.items()}
+    return normalize("NFC", value.strip().replace("\r\n", "\n")) if isinstance(value, str) else value
 
 
 def parse_map(pairs: Iterable[str], fields: Iterable[str]) -> dict[str, str]:

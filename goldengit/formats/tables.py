@@ -6,22 +6,8 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 from goldengit.formats import delimited, documents
-from goldengit.formats.rows import MAX_BYTES, Row, Table, find_column, fold, lookup, parse_map, refuse_rows
+from goldengit.formats.rows import MAX_BYTES, Table, fold, refuse_rows
 from goldengit.model.errors import BadFile, BadInput
-
-__all__ = [
-    "MAX_BYTES",
-    "Row",
-    "Table",
-    "decode",
-    "find_column",
-    "fold",
-    "lookup",
-    "parse_map",
-    "read_table",
-    "refuse_rows",
-    "scan_table",
-]
 
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{|\[\s*[\[\]{"])').match
 _STARTS_AS_YAML = re.compile(r"(?:[ \t]*(?:#.*)?\r?\n)*+(?:---|- |[\w-]+:\s)").match
@@ -71,6 +57,7 @@ def decode(source: bytes, name: str, encoding: str | None = None) -> str:
         return source.decode(encoding).removeprefix("\ufeff")
     except LookupError:
         raise BadInput(f"there is no encoding `{encoding}`", "try cp1252, shift_jis or utf-16") from None
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
+        line = source.count(b"\n", 0, getattr(error, "start", 0)) + 1
         fix = "save it as UTF-8, or name its encoding, such as `--encoding cp1252`"
-        raise BadFile(name, source.count(b"\n", 0, error.start) + 1, f"not {encoding} text", fix) from None
+        raise BadFile(name, line, f"not {encoding} text", fix) from None

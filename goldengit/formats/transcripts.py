@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from goldengit.formats.tables import Row, Table, decode, fold, refuse_rows, scan_table
+from goldengit.formats.rows import Row, Table, fold, refuse_rows
+from goldengit.formats.tables import decode, scan_table
 from goldengit.model.assignments import JSON
 
 ROLES = ("user", "assistant", "system", "developer", "tool", "function")

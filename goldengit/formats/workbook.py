@@ -26,14 +26,7 @@ _NUMBER_FORMAT = re.compile(r"([^0#?]*)([#,]*[0,]+)(?:\.(0+))?([^0#?,.]*)").full
 
 
 def read(source: bytes, name: str, known: Set[str], part: str | None) -> Table:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # They are about styles and such, which we skip.
-            _refuse_bomb(source, name)
-            sheets = _sheets(source, name, part)
-    except (BadInput, MemoryError):
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
-        raise BadInput(f"{name} is not a readable workbook: {error}", "save it again as .xlsx") from None
+    sheets = read_sheets(source, name, part)
     fitting = [title for title, lines in sheets.items() if _has_header(lines, known)] or list(sheets)
     if len(fitting) > 1:
         raise BadInput(f"{name} has several sheets: {some(fitting)}", "choose one with `--part SHEET`")
@@ -41,11 +34,24 @@ def read(source: bytes, name: str, known: Set[str], part: str | None) -> Table:
     return replace(table, part=fitting[0] if len(sheets) > 1 else "")
 
 
-def _refuse_bomb(source: bytes, name: str) -> None:
+def read_sheets(source: bytes, name: str, part: str | None = None) -> dict[str, list[grid.Line]]:
+    """The visible sheets that hold anything, or the one named."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and such, which we skip.
+            refuse_bomb(source, name)
+            return _sheets(source, name, part)
+    except (BadInput, MemoryError):
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
+        raise BadInput(f"{name} is not a readable workbook: {error}", "save it again as .xlsx") from None
+
+
+def refuse_bomb(source: bytes, name: str) -> None:
+    """Office files are zip archives, and their libraries unpack whatever they are given."""
     with zipfile.ZipFile(io.BytesIO(source)) as archive:
         size = sum(member.file_size for member in archive.infolist())
     if size > min(MAX_BYTES, max(10_000_000, MAX_PACKING * len(source))):
-        raise BadInput(f"{name} unpacks to {size // 10**6:,} MB, which is too much", "save it as CSV")
+        raise BadInput(f"{name} unpacks to {size // 10**6:,} MB, which is too much", "save it as text or CSV")
 
 
 def _has_header(lines: list[grid.Line], known: Set[str]) -> bool:
@@ -54,7 +60,6 @@ def _has_header(lines: list[grid.Line], known: Set[str]) -> bool:
 
 
 def _sheets(source: bytes, name: str, part: str | None) -> dict[str, list[grid.Line]]:
-    """The visible sheets that hold anything, or the one named."""
     book = openpyxl.load_workbook(io.BytesIO(source), read_only=True)
     if part is not None and part not in book.sheetnames:
         raise BadInput(f"{name} has no sheet `{part}`", f"it has {some(book.sheetnames)}")

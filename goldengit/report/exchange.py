@@ -11,7 +11,7 @@ from goldengit.curate.importing import Imported
 from goldengit.formats.columns import FIELD_BY_NAME
 from goldengit.formats.intake import Intake
 from goldengit.formats.peers.common import UNSUPPORTED
-from goldengit.formats.tables import fold
+from goldengit.formats.rows import fold
 from goldengit.model.criteria import needs_judge
 from goldengit.model.fields import criteria_of, steps
 from goldengit.model.item import Item

@@ -6,7 +6,7 @@ import pytest
 
 from goldengit.curate.import_rows import Source, read
 from goldengit.curate.importing import import_items
-from goldengit.formats.tables import refuse_rows
+from goldengit.formats.rows import refuse_rows
 from goldengit.model.assignments import parse
 
 

@@ -1,5 +1,7 @@
 """A team brings its spreadsheet, and keeps the dataset in step with it."""
 
+import json
+
 import pytest
 
 from goldengit.curate.retire import retire
@@ -118,16 +120,34 @@ def test_an_empty_cell_does_not_open_a_held_out_item(repo, take):
     assert items(repo)["ans-0001"].held_out
 
 
-def test_the_wrong_file_does_not_retire_the_set(repo, take):
-    many = [f"Question {n}?,Yes" for n in range(20)]
-    take("\n".join(["question,answer", *many]))
+def test_sync_retires_what_is_gone_or_marked_retired_but_an_empty_file_is_refused(repo, take):
+    take(SET)
     approve_all(repo)
     with pytest.raises(BadInput, match="no rows"):
-        take("question,answer\n", sync=True, force=True)
-    for rest in ("Other?,No", many[0]):
-        with pytest.raises(Refused, match="--force"):
-            take(f"question,answer\n{rest}", sync=True)
-    assert len(take(f"question,answer\n{many[0]}", sync=True, force=True).retired) == 19
+        take("question,answer\n", sync=True)
+    assert len(take("question,answer\nOther?,No", sync=True, dry_run=True).retired) == 3
+    done = take("question,status\nWhy?,active\nHow?,retired", sync=True)
+    assert (ids(done.unchanged), ids(done.retired)) == (["ans-0001"], ["ans-0002", "ans-0003"])
+
+
+def test_a_status_in_the_teams_own_words_is_kept_and_gives_a_draft(take):
+    rows = ["a,x,ms,2026-09-09,active", "b,x,,,Draft", "c,x,ms,2026-09-09,Needs work"]
+    added = take("\n".join(["input,reference,reviewer,reviewed,status", *rows])).added
+    assert [item.status for item in added] == ["active", "draft", "draft"]
+    assert added[2].fields["metadata"] == {"status": "Needs work"}
+
+
+def test_one_column_may_hold_sentences_with_commas_but_no_unnamed_second_column(fields_of):
+    asked = ["How long, roughly?", "Kostet es 3,50?"]
+    for content, name in (("\n".join(["Question", *asked]), "a.csv"), (json.dumps(asked), "a.json")):
+        assert fields_of(content, name) == [{"input": each} for each in asked]
+    with pytest.raises(BadInput, match="2 cells under 1 header"):
+        fields_of("Question\nHow long?,5 days")
+
+
+def test_a_row_finds_its_item_in_either_unicode_form(take):
+    take("question,answer\nCaf\u00e9?,Oui")
+    assert ids(take("question,answer\nCafe\u0301?,Oui").unchanged) == ["ans-0001"]
 
 
 def test_only_a_valid_review_is_kept(repo, take):

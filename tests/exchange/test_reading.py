@@ -77,7 +77,7 @@ def test_json_keeps_a_line_separator_and_the_spelling_of_numbers(fields_of):
     [
         ("a.csv", "input,reference\na,b\nc,d,e", "a.csv:3: 3 cells under 2 headers"),
         ("a.csv", "input,reference\na,b\nWell, why?,", "a.csv:3: 3 cells under 2 headers"),
-        ("a.csv", "question\nWhy?\nWell, why?", "a.csv:3: 2 cells under 1 header"),
+        ("a.csv", "question\nWhy?\nHow?,Slowly", "a.csv:3: 2 cells under 1 header"),
         ("a.csv", 'input,reference\na,"open\nb,c\nd,"e"\n', "a.csv:2: a cell opens with a quote"),
         ("a.csv", "input,reference,input\na,b,c", "a.csv:1: 2 columns are named `input`"),
         ("a.csv", "Text,Kind\nHello,question\nBye,greeting", "no column for the input"),

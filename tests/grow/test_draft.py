@@ -97,13 +97,16 @@ def test_a_folder_of_pdf_word_and_excel_files_is_read(repo, model):
         book.add_worksheet("Empty")
         for name, price in (("EU", "12.50"), ("US", "14.00")):
             sheet = book.add_worksheet(name)
-            sheet.write_row(0, 0, ["plan", "price"])
-            sheet.write_row(1, 0, ["Pro", price])
+            sheet.write_row(1, 0, ["plan", "price"])
+            sheet.write_row(2, 0, ["Pro", price])
+        sheet.write(0, 0, "Before tax")
+        sheet.write(2, 2, "ends in May")
     done = drafted(repo, documents=[folder], count=3)
     assert [each["document"] for each in asked] == [
         "Refunds take 14 days.",
         "Größe\n\nXL costs more",
-        "EU: plan, price\n\nplan: Pro; price: 12.50\n\nUS: plan, price\n\nplan: Pro; price: 14.00",
+        "EU: plan, price\n\nplan: Pro; price: 12.50\n\n"
+        "Before tax\n\nUS: plan, price\n\nplan: Pro; price: 14.00; ends in May",
     ]
     assert done.plan.empty == [(folder / "scan.pdf").as_posix()]
 
@@ -261,9 +264,10 @@ def test_a_model_that_writes_nothing_is_given_up_on(repo, model):
 
 def test_a_failure_keeps_the_whole_drafts_so_far_and_shows_no_key(repo, model):
     model(lambda material: 401 if "already_written" in material else model.sound(material), api_key_env="KEY")
+    repo.configure(target="app:answer")
     done = repo.run("draft", "--topic", "refunds", "--count", "30", code=3, env={"KEY": "opensesame"})
     assert "Added 10 drafts by model:writer-1, of 30 asked for" in done.out
-    assert "HTTP 401" in done.err and "opensesame" not in done.text
+    assert "HTTP 401" in done.err and "refused Bearer [secret]" in done.err and "opensesame" not in done.text
 
 
 def test_others_can_add_items_while_the_model_writes(repo, model):

@@ -1,34 +1,23 @@
 """Saved outputs that only a judge can grade."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from run.conftest import serve  # noqa: F401
 
 from goldengit import open_dataset
 
 
-class LikesSorry(BaseHTTPRequestHandler):
-    def do_POST(self):
-        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"][-1]["content"]
-        said = json.dumps({"answer": "yes" if "Sorry" in asked else "no"})
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": said}}]}).encode())
+def likes_sorry(heard):
+    heard.chat(json.dumps({"answer": "yes" if "Sorry" in heard.body["messages"][-1]["content"] else "no"}))
 
 
 @pytest.fixture
-def judged(repo, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+def judged(repo, serve):  # noqa: F811
     for id in "abc":
         repo.item(id, must_include=None, rubric="Apologises")
-    with ThreadingHTTPServer(("127.0.0.1", 0), LikesSorry) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        repo.configure(judge={"base_url": f"http://127.0.0.1:{server.server_port}/v1", "model": "small"})
-        yield open_dataset(path=repo.root)
-        server.shutdown()
+    repo.configure(judge={"base_url": serve(likes_sorry).url, "model": "small"})
+    return open_dataset(path=repo.root)
 
 
 def test_outputs_pair_with_a_live_run_and_foreign_verdicts_do_not(judged, record, verdicts):

@@ -197,3 +197,36 @@ def test_results_of_another_version_are_never_filed_under_this_one(released, rec
         record(table("0" * 16))
     run = record(table(old), at="1.0.0")
     assert (run.version, verdicts(run)["ans-0001"]) == ("1.0.0", "pass")
+
+
+def test_an_input_is_found_whatever_a_file_did_to_its_form(repo, record, verdicts):
+    repo.item("a", input="Caf\u00e9?\nOpen?")
+    repo.item("b", input={"order": 7, "lang": "en"})
+    rows = 'input,verdict\r\n"Cafe\u0301?\r\nOpen?",pass\r\n"{""lang"": ""en"", ""order"": 7}",fail'
+    assert verdicts(record(rows)) == {"a": "pass", "b": "fail"}
+
+
+def test_an_id_beside_another_items_input_is_refused(three, record, verdicts):
+    with pytest.raises(BadInput, match=r"results.csv:2: this result has the id of a, but the input of b"):
+        record("id,input,verdict\na,B?,pass")
+    assert verdicts(record("id,input,verdict\na,Be brief. A?,pass"))["a"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("rows", "output"), [("id,output,success\na,No,true", "output"), ("id,result\na,yes", "result")]
+)
+def test_a_column_that_may_not_be_a_verdict_passes_nothing(three, record, verdicts, rows, output):
+    with pytest.raises(BadInput, match=f"the verdict.*\n.*--map output={output}"):
+        record(rows)
+    assert verdicts(record(rows, columns={"output": output}))["a"] == "fail"
+
+
+def test_a_duration_that_makes_no_sense_is_left_out(three, record):
+    sample = {"id": "a", "total_time": "long", "scores": {"match": {"value": "C"}}}
+    [trial] = record({"eval": {"task": "t"}, "samples": [sample]}, "log.json").results["a"].trials
+    assert (trial.verdict, trial.seconds) == ("pass", None)
+
+
+def test_an_encoding_that_is_not_for_files_gets_a_message(three, record):
+    with pytest.raises(BadInput, match="not punycode text"):
+        record("id,verdict\na,pass", encoding="punycode")

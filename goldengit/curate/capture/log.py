@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from goldengit.formats.columns import USUAL_NAMES
-from goldengit.formats.tables import Row, Table, find_column, fold, lookup
+from goldengit.formats.rows import Row, Table, find_column, fold, lookup
 from goldengit.formats.transcripts import read_log, user_turns
 from goldengit.model.assignments import apply, from_text
 from goldengit.model.errors import BadInput

@@ -8,7 +8,6 @@ from typing import Any
 from zlib import crc32
 
 from goldengit.curate import growth, revise
-from goldengit.curate.capture import themes
 from goldengit.curate.capture.log import Entry, Log, entries, redacted
 from goldengit.model.assignments import Assignments, apply
 from goldengit.model.errors import BadFile, BadInput
@@ -55,6 +54,8 @@ def capture(
     separate: bool = False,
     dry_run: bool = False,
 ) -> Captured:
+    from goldengit.curate.capture import themes  # It brings in scipy.
+
     growth.require_settable(assignments)
     assignments = redacted(dict(assignments))
     read = entries(log, separate)

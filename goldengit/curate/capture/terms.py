@@ -23,9 +23,8 @@ was wasn way we were what when where which while who why will with won would yes
 _IS_FILLER = frozenset(_FILLER.split()).__contains__
 
 # Addresses, codes and numbers differ from one customer to the next, whatever they ask.
-_PIECES = regex.compile(
-    rf"[!-~]{{1,64}}@[!-~]+|https?://[!-~]+|([{UNSPACED}]+)|([\w--[{UNSPACED}]]+)", regex.V1
-).findall
+_ADDRESS = regex.compile(r"[!-~]{1,64}@[!-~]+|https?://[!-~]+")
+_PIECES = regex.compile(rf"([{UNSPACED}]+)|([\w--[{UNSPACED}]]+)", regex.V1).findall
 _IS_WORD = regex.compile(r"[\p{L}\p{M}]{2,}").fullmatch
 _LETTERS = regex.compile(r"\X").findall
 _IS_HIRAGANA = regex.compile(r"\p{Hiragana}+").fullmatch
@@ -39,8 +38,8 @@ def plain(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Where no spaces tell the words apart, each pair of letters stands for one."""
-    found = []
-    for run, word in _PIECES(plain(text)):
+    found, text = [], plain(text)
+    for run, word in _PIECES(_ADDRESS.sub(" ", text) if "@" in text or "://" in text else text):
         if run:
             letters = _LETTERS(run)
             # Hiragana spells Japanese grammar, and seldom the subject.
@@ -55,6 +54,7 @@ def _is_telling(word: str) -> bool:
     return bool(_IS_WORD(word)) and not _IS_FILLER(word)
 
 
+@lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """Crude, but it joins `refund`, `refunds` and `refunded`, and works in most languages with endings."""
     return word.removesuffix("s")[:6]

@@ -50,8 +50,8 @@ def group(texts: Mapping[int, str], times: Mapping[int, int], in_set: Sequence[s
     # A checksum shuffles the sample, and the order of the log's rows then has no say.
     keys = sorted(texts, key=lambda key: (crc32(texts[key].encode()), texts[key]))
     questions = [texts[key] for key in keys]
-    stems = [{terms.stem(word) for word in terms.words(text)} for text in (*questions, *in_set)]
-    vocabulary, vectors = _vectors(stems, len(questions))
+    stems = [set(map(terms.stem, terms.words(text))) for text in (*questions, *in_set)]
+    columns, vectors = _vectors(stems, len(questions))
     asked, items = vectors[: len(questions)], vectors[len(questions) :]
     centres = _centres(asked)
     (theme, closeness), (item_theme, item_closeness) = _nearest(asked, centres), _nearest(items, centres)
@@ -60,8 +60,7 @@ def group(texts: Mapping[int, str], times: Mapping[int, int], in_set: Sequence[s
         rows = np.flatnonzero(theme == number)
         words, covering = [], 0
         if number >= 0:
-            weights = dict(zip(vocabulary, asked[rows].sum(axis=0), strict=True))
-            words = _label([questions[row] for row in rows[:LABELLED_FROM]], weights)
+            words = _label([questions[row] for row in rows[:LABELLED_FROM]], columns, asked[rows].sum(axis=0))
             # One shared word is not enough: an item has to be half as close as the theme's usual question.
             covering = int(np.sum(item_closeness[item_theme == number] >= np.median(closeness[rows]) / 2))
         members = [keys[row] for row in rows]
@@ -69,8 +68,8 @@ def group(texts: Mapping[int, str], times: Mapping[int, int], in_set: Sequence[s
     return sorted(groups, key=lambda each: (each.covering > 0, not each.words, -each.size, each.words))
 
 
-def _vectors(stems: Sequence[set[str]], questions: int) -> tuple[list[str], Matrix]:
-    """Rows of unit length. The first `questions` rows decide what a term weighs."""
+def _vectors(stems: Sequence[set[str]], questions: int) -> tuple[dict[str, int], Matrix]:
+    """Each term's column, and rows of unit length. The first `questions` rows decide what a term weighs."""
     columns = {term: column for column, term in enumerate(sorted(set().union(*stems)))}
     indices = np.array([columns[term] for row in stems for term in sorted(row)], dtype=np.int64)
     starts = np.cumsum([0, *map(len, stems)])
@@ -78,7 +77,7 @@ def _vectors(stems: Sequence[set[str]], questions: int) -> tuple[list[str], Matr
     rarity = np.log(np.minimum((questions + 1) / np.maximum(having, 1), RAREST)) + 0.1
     weights = np.where(having > 1, rarity, 1.0)  # A term in one question links it to no other.
     matrix = sparse.csr_array((weights[indices], indices, starts), shape=(len(stems), len(columns)))
-    return list(columns), _unit(matrix)
+    return columns, _unit(matrix)
 
 
 def _unit(matrix: Matrix) -> Matrix:
@@ -123,13 +122,13 @@ def _nearest(vectors: Matrix, centres: Matrix) -> tuple[Any, Any]:
     return theme, best
 
 
-def _label(texts: Sequence[str], weights: dict[str, float]) -> list[str]:
+def _label(texts: Sequence[str], columns: Mapping[str, int], weights: Any) -> list[str]:
     """The heaviest terms that the questions share, each as they most often spell it."""
     used = [word for text in texts for word in dict.fromkeys(terms.words(text))]
     spellings = {terms.stem(word): word for word, _ in reversed(Counter(used).most_common())}
     shared = [term for term, times in Counter(map(terms.stem, used)).items() if times > 1]
     label: list[str] = []
-    for term in sorted(shared or spellings, key=lambda term: -weights[term]):
+    for term in sorted(shared or spellings, key=lambda term: -weights[columns[term]]):
         word = spellings[term]
         if not any(word in earlier for earlier in label):
             label.append(terms.whole_word(word, texts) if terms.is_unspaced(word) else word)

@@ -1,6 +1,5 @@
 """Asking the judge's model for the planned items, and saving those that are sound and new."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import ceil
@@ -17,6 +16,7 @@ from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import shorten
 from goldengit.store.chat import Chat
 from goldengit.store.retries import Failure, patiently
+from goldengit.store.secrets import Secrets
 from goldengit.store.workspace import Workspace
 
 BATCH = 10
@@ -89,6 +89,7 @@ class _Writer:
         self.tally = Tally()
         settings = snapshot.settings
         self._chat = Chat({**settings["judge"], "parameters": settings["judge.parameters"]}, "the judge")
+        self._secrets = Secrets({"judge": settings["judge"]})
         self._progress = progress
         self._seconds = TIMEOUTS * settings["judge.timeout"]
         self._known = growth.Known(snapshot.items.values())
@@ -105,8 +106,7 @@ class _Writer:
             try:
                 sound = self._ask(task, wanted, own[-REMEMBERED:])
             except Failure as failure:
-                # The rest of the text is the server's, which may echo the key.
-                self.tally.failure = re.sub(r"(?s)(?<=^HTTP \d{3}).*|: .*", "", str(failure))
+                self.tally.failure = shorten(self._secrets.hide(str(failure)), 300)
                 return
             new = self._new(sound, task, wanted)
             self.written += new

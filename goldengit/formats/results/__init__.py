@@ -16,7 +16,7 @@ from goldengit.formats.results import (
     table,
 )
 from goldengit.formats.results.saved import Saved
-from goldengit.formats.rows import MAX_BYTES
+from goldengit.formats.rows import MAX_BYTES, Row, Table
 from goldengit.model.errors import BadInput
 
 
@@ -69,12 +69,12 @@ def read_results(
 
 def from_rows(rows: Iterable[Mapping[str, Any]], mapping: Mapping[str, str] = {}) -> Results:
     """The results in rows that a program holds."""
-    numbered = [tables.Row(number, row) for number, row in enumerate(rows, 1)]
+    numbered = [Row(number, row) for number, row in enumerate(rows, 1)]
     columns = list(dict.fromkeys(column for row in numbered for column in row.cells))
-    return _plain(tables.Table("rows", columns, numbered), mapping)
+    return _plain(Table("rows", columns, numbered), mapping)
 
 
-def _plain(rows: tables.Table, mapping: Mapping[str, str]) -> Results:
+def _plain(rows: Table, mapping: Mapping[str, str]) -> Results:
     return Results(rows.name, "", list(table.read(rows, mapping)) if rows.rows else [])
 
 
@@ -93,7 +93,7 @@ def _by_tool(tools: Sequence[Tool], content: Any, name: str) -> Results | None:
         if tool.fits(content):
             try:
                 return Results(name, tool.name, list(tool.read(content, name)))
-            except (AttributeError, LookupError, TypeError, ValueError) as error:
+            except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
                 raise BadInput(
                     f"{name} looks like results from {tool.name}, but is not as that writes them ({error!r})",
                     "save them again, or write them as rows of id and verdict",

@@ -28,7 +28,7 @@ def read(run: Mapping[str, Any], name: str) -> Iterator[Saved]:
             verdict=verdict,
             reason=reason,
             reply=reply,
-            seconds=case.get("completionTime"),
+            duration=case.get("completionTime"),
         )
 
 

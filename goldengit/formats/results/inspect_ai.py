@@ -9,8 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from goldengit.formats.results.saved import Finding, Saved, first_line, overall, spelled
-from goldengit.formats.rows import MAX_BYTES
-from goldengit.formats.tables import lookup
+from goldengit.formats.rows import MAX_BYTES, lookup
 from goldengit.model.errors import BadInput
 from goldengit.model.run import Verdict
 
@@ -36,7 +35,7 @@ def read(log: Mapping[str, Any], name: str) -> Iterator[Saved]:
             reason=reason,
             reply=_reply(sample),
             trial=sample.get("epoch"),
-            seconds=sample.get("total_time"),
+            duration=sample.get("total_time"),
         )
 
 

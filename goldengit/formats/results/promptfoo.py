@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from goldengit.formats.results.saved import Finding, Saved, first_line, overall
-from goldengit.formats.tables import Table, lookup
+from goldengit.formats.rows import Table, lookup
 
 _ERRORED = 2
 _CRASHED_ASSERTION = ("Custom function threw error", "Python code execution failed")
@@ -54,7 +54,7 @@ def _results(rows: list[tuple[str, Mapping[str, Any]]]) -> Iterator[Saved]:
             reply={"output": lookup(row, ("response", "output"))},
             trial=row.get("repeatIndex"),
             system=systems[_system(row)],
-            seconds=row["latencyMs"] / 1000 if row.get("latencyMs") else None,
+            duration=row["latencyMs"] / 1000 if row.get("latencyMs") else None,
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from goldengit.formats.results.saved import Finding, Saved, first_line, overall
-from goldengit.formats.tables import lookup
+from goldengit.formats.rows import lookup
 
 
 def fits(document: Mapping[str, Any]) -> bool:
@@ -26,7 +26,7 @@ def read(report: Mapping[str, Any], name: str) -> Iterator[Saved]:
             reason=reason,
             reply=output if isinstance(output, dict) and "output" in output else {"output": output},
             trial=repeat[2] if repeat else None,
-            seconds=case.get("task_duration"),
+            duration=case.get("task_duration"),
         )
 
 

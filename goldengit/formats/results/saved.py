@@ -37,7 +37,12 @@ class Saved:
     trial: Any = None
     """As the file numbers it."""
     system: str = ""
-    seconds: float | None = None
+    duration: Any = None
+
+    @property
+    def seconds(self) -> float | None:
+        """A duration is no part of the verdict, so one that makes no sense is left out."""
+        return self.duration if type(self.duration) in (int, float) and 0 <= self.duration < 1e9 else None
 
 
 def spelled(value: Any) -> Verdict | None:

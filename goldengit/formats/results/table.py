@@ -8,7 +8,7 @@ from typing import Any
 
 from goldengit.formats.columns import USUAL_NAMES
 from goldengit.formats.results.saved import Saved, spelled
-from goldengit.formats.tables import Row, Table, find_column, fold, lookup, refuse_rows
+from goldengit.formats.rows import Row, Table, find_column, fold, lookup, refuse_rows
 from goldengit.model.errors import BadFile, BadInput
 from goldengit.model.item import as_text
 from goldengit.model.run import Verdict
@@ -33,6 +33,7 @@ COLUMNS = {
 """Each field, and the other names that its column goes by."""
 
 _REPLY = ("output", "sources", "tool_calls", "refused", "asked_clarification", "asked_confirmation")
+_PLAIN_VERDICT = re.compile(r"pass|fail|error|(in)?correct|[✓✔✅✗✘❌]", re.IGNORECASE).match
 _NO_ERROR = ("", "0", "false", "no", "none", "null", "nan", "n/a", "-")
 
 
@@ -57,6 +58,12 @@ def _columns(table: Table, mapping: Mapping[str, str]) -> dict[str, tuple[str, .
         if len(found) > 1:
             raise BadInput(f"{table.name}: any of {some(found)} could be the {field}", _how(field, found[0]))
         columns[field] = (found[0],)
+    if "verdict" in columns and "verdict" not in mapping and _is_vague(table, columns):
+        [column] = columns.pop("verdict")
+        if "output" not in mapping:
+            other = columns.get("output", (column,))[0]
+            fix = f"if so, say `--map verdict={column}`; to grade the outputs here, `--map output={other}`"
+            raise BadInput(f"{table.name}: is the column `{column}` the verdict?", fix)
     for field, other in (("id", "input"), ("verdict", "output")):
         if field not in columns and other not in columns:
             raise BadInput(
@@ -64,6 +71,14 @@ def _columns(table: Table, mapping: Mapping[str, str]) -> dict[str, tuple[str, .
                 _how(field, nearest(field, table.columns) or "COLUMN"),
             )
     return columns
+
+
+def _is_vague(table: Table, columns: Mapping[str, tuple[str, ...]]) -> bool:
+    """A `result` of yes may be the system's answer, and `success` beside an output only that it gave one."""
+    [column] = columns["verdict"]
+    if fold(column) in ("result", "outcome") or (fold(column) == "success" and "output" in columns):
+        return not any(_PLAIN_VERDICT(str(row.cells.get(column))) for row in table.rows)
+    return False
 
 
 def _how(field: str, column: str) -> str:
