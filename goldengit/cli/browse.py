@@ -8,7 +8,6 @@ import click
 from goldengit.cli import options
 from goldengit.cli.output import note, say, say_json
 from goldengit.curate import browse
-from goldengit.evaluate.readiness import gaps
 from goldengit.model.selection import select
 from goldengit.model.words import count
 from goldengit.report import dataset as pages
@@ -65,8 +64,11 @@ def list_(
 @options.as_json
 def status(dataset: str | None, as_json: bool) -> None:
     """Say what is unreleased, what awaits review, and which command comes next."""
+    from goldengit.evaluate.readiness import gaps
+
     found = browse.status(options.workspace(dataset))
     snapshot, unverifiable = found.snapshot, gaps(found.snapshot)
+    command = f"{found.next} -d {snapshot.name}" if options.chosen(dataset) else found.next
     if as_json:
         say_json(
             {
@@ -77,11 +79,11 @@ def status(dataset: str | None, as_json: bool) -> None:
                 "awaiting_review": found.awaiting,
                 "disputed": found.disputed,
                 "cannot_be_checked": [asdict(gap) for gap in unverifiable],
-                "next": found.next,
+                "next": command,
             }
         )
     else:
-        say([*pages.status_page(found, unverifiable), f"\nNext: {found.next}"])
+        say([*pages.status_page(found, list(map(str, unverifiable))), f"\nNext: {command}"])
 
 
 @click.command()

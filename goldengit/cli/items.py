@@ -1,8 +1,6 @@
 """`add`, `edit`, `attach` and `retire`."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -119,6 +117,9 @@ def edit(
 
 def edit_in_editor(workspace: Workspace, id: str, by: str) -> Item:
     """Edit a copy, so that a mistake leaves the item whole and the typing is not lost."""
+    import shutil
+    import tempfile
+
     if not (on_terminal() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise click.UsageError("There is no terminal for an editor; use `--set FIELD=VALUE`.")
     opened = editing.source_of(workspace, id)

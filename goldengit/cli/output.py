@@ -33,7 +33,7 @@ def say_json(value: object) -> None:
     text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     # JSON escapes the C0 controls; this escapes the rest, and the two breaks that split JSON lines.
     unsafe = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
-    sys.stdout.write(re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
+    _send(sys.stdout, re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", text) + "\n")
 
 
 def on_terminal() -> bool:
@@ -46,8 +46,16 @@ def _write(stream: TextIO, text: str | Iterable[str]) -> None:
     block = inert("".join(f"{line}\n" for line in lines))
     if stream.isatty() and not os.environ.get("NO_COLOR"):
         block = _COLOURED.sub(lambda found: f"\x1b[{_COLOURS[found[0]]}m{found[0]}\x1b[0m", block)
-    stream.write(block)
-    stream.flush()
+    _send(stream, block)
+
+
+def _send(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        # As under `| head`. The command goes on, so that its exit code is still its verdict.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
@@ -63,7 +71,8 @@ def exit_on_failure() -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except OSError as error:
-        note(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        name = os.fsdecode(error.filename) if isinstance(error.filename, bytes) else error.filename
+        note(f"{name}: {error.strerror}" if name else str(error))
         sys.exit(BadInput.exit_code)
     except Exception:
         import traceback

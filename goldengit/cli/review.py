@@ -1,6 +1,6 @@
 """`review`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -75,19 +75,15 @@ def review(
         raise click.UsageError("Name the items, or give --all.")
     workspace = options.workspace(dataset, *ids)
     person, snapshot = workspace.repo.person(by), workspace.snapshot()
-    barred: Mapping[str, Refused] = {}
     if ids:
-        items = [snapshot.item(id) for id in dict.fromkeys(ids)]
-        if why := next(
-            filter(None, (reviewing.obstacle(snapshot, i, person, adjudicate) for i in items)), None
-        ):
-            raise why
-    elif due:
-        items, barred = _due(workspace, snapshot, person)
+        offered = [snapshot.item(id) for id in dict.fromkeys(ids)]
     else:
-        items, barred = reviewing.queue(workspace, snapshot, person, adjudicate)
+        offered = _due(workspace, snapshot) if due else reviewing.waiting(workspace, snapshot, adjudicate)
+    items, barred = reviewing.queue(snapshot, offered, person, adjudicate)
     if barred:
-        first = next(iter(barred.values()))
+        first = barred[0]
+        if ids:
+            raise first
         passed_over = Refused(
             f"{count(len(barred), 'item')} cannot take your verdict; {first.message}", first.fix
         )
@@ -103,14 +99,12 @@ def review(
         _list_waiting(items, as_json)
 
 
-def _due(workspace: Workspace, snapshot: Snapshot, person: str) -> tuple[list[Item], Mapping[str, Refused]]:
+def _due(workspace: Workspace, snapshot: Snapshot) -> list[Item]:
     from goldengit.curate.audit import due
 
     if workspace.repo.is_shallow():
         note("This clone is shallow, so it may not show that a watched file changed; `goldengit audit` tells")
-    waiting = due(workspace, snapshot)
-    barred = {item.id: why for item in waiting if (why := reviewing.obstacle(snapshot, item, person))}
-    return [item for item in waiting if item.id not in barred], barred
+    return due(workspace, snapshot)
 
 
 def _apply_sheet(

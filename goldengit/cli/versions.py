@@ -61,7 +61,8 @@ def bump(
     head = f"{'Would release' if dry_run else 'Released'} {workspace.name} {plan.version}"
     say([head + (f", tagged {plan.tag}" if plan.tag else ""), *change_rows(plan.changes, 5)])
     if not plan.tag:
-        note(f"Next: merge this into {plan.snapshot.settings['release_branch']}, then run `goldengit tag`")
+        which = f" -d {workspace.name}" if options.chosen(dataset) else ""
+        note(f"Next: merge this into {plan.branch}, then run `goldengit tag{which}`")
 
 
 @click.command()

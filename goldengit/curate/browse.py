@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from goldengit.curate.review import awaiting
 from goldengit.model.changes import Changes, changes
 from goldengit.model.item import Item
 from goldengit.model.release import lineage, manifest_at
-from goldengit.model.review import objection
+from goldengit.model.review import awaiting, is_disputed, objection
 from goldengit.model.snapshot import Snapshot
 from goldengit.store import history
 from goldengit.store.workspace import Workspace
@@ -36,11 +35,9 @@ class Status:
 def described(item: Item, reveal: bool = True) -> dict[str, Any]:
     """An item's fields, defaults and fingerprint. Unless `reveal`, a held-out item shows no content."""
     fields = {**item.fields, "type": item.type, "risk": item.risk, "fingerprint": item.fingerprint}
-    return (
-        fields
-        if reveal or not item.held_out
-        else {k: v for k, v in fields.items() if k in _SHOWN_OF_HELD_OUT}
-    )
+    if reveal or not item.held_out:
+        return fields
+    return {name: value for name, value in fields.items() if name in _SHOWN_OF_HELD_OUT}
 
 
 def item_history(workspace: Workspace, snapshot: Snapshot, id: str) -> dict[str, list[dict[str, str]]]:
@@ -70,12 +67,14 @@ def diff(workspace: Workspace, old: str | None = None, new: str | None = None) -
 def status(workspace: Workspace) -> Status:
     repo, snapshot = workspace.repo, workspace.snapshot()
     waiting = awaiting(snapshot, workspace.committed(snapshot))
-    disputed = [item.id for item in snapshot.items.values() if item.status == "disputed"]
+    disputed = [
+        item.id for item in snapshot.items.values() if item.status == "disputed" and is_disputed(item)
+    ]
     unready = [item.id for item in waiting if not item.criteria or objection(item) == "upheld"]
     untagged = (
         snapshot.version is not None
         and snapshot.version not in history.tags(repo, snapshot.name)
-        and repo.branch() == snapshot.settings["release_branch"]
+        and repo.branch() == history.release_branch(repo, snapshot)
         and not repo.is_shallow()
     )
     steps = [

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from goldengit.model.changes import Changes
+from goldengit.curate.mending import Redo
+from goldengit.model.changes import KINDS, Changes
 from goldengit.model.item import Item
 from goldengit.model.markdown import escape
 from goldengit.model.release import Release
@@ -12,7 +13,7 @@ from goldengit.model.review import approvers
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.version import Version
 from goldengit.model.words import count, some
-from goldengit.store import history
+from goldengit.store.pages import Page
 from goldengit.store.transaction import Writes
 from goldengit.store.trees import GitTree
 from goldengit.store.workspace import Workspace
@@ -21,6 +22,8 @@ LONG_LIST = 20
 """More items than this in one kind of change are summarised; the release record names them all."""
 
 _HEADING = re.compile(r"^(?=## )", re.MULTILINE)
+_CONFLICT = re.compile(r"^<{7} .*?\n(.*?)(?:^\|{7} .*?)?^={7}\n(.*?)^>{7} .*?\n", re.MULTILINE | re.DOTALL)
+_SUMMARY = re.compile(rf"(?:(?:[\d,]+ (?:{'|'.join(KINDS)})|settings changed|no change)(?:, |$))+")
 
 
 def summary(changes: Changes) -> str:
@@ -29,32 +32,40 @@ def summary(changes: Changes) -> str:
     return ", ".join([*parts, *(["settings changed"] if changes.settings else [])]) or "no change"
 
 
-def updated(workspace: Workspace, snapshot: Snapshot, release: Release, changes: Changes) -> Writes:
+def is_summary(why: str) -> bool:
+    return _SUMMARY.fullmatch(why) is not None
+
+
+def updated(
+    workspace: Workspace, snapshot: Snapshot, release: Release, changes: Changes, redo: Redo | None
+) -> Writes:
     """The changelog with this release on top. What people wrote in it stays."""
     path = f"{snapshot.folder}/CHANGELOG.md"
-    head, *sections = _HEADING.split(_current(workspace, snapshot, path))
-    known = {
-        *snapshot.releases,
-        *release.void,
-        *(v for each in snapshot.releases.values() for v in each.void),
-    }
-    # A section for a version with no record is that of a release which is being redone.
-    kept = [
-        text
-        for text in sections
-        if (v := Version.parse(text.split()[1] if text[3:].strip() else "")) is None or v in known
-    ]
-    entry = "\n".join(_entry(snapshot, release, changes))
-    text = "\n\n".join(part.strip("\n") for part in (head.strip() or "# Changelog", entry, *kept))
-    return {path: f"{text}\n".encode(errors="surrogateescape")}
+    page = Page.read(workspace.repo.root / path)
+    head, *sections = _parts(page.text)
+    if redo:
+        published = dict(GitTree(workspace.repo, redo.tip).read([path], 1 << 31)).get(path, b"")
+        head, *sections = _redone(page.text, Page.of(published).text, redo)
+    entry = "\n".join(_entry(snapshot, release, changes)).strip("\n")
+    return {path: page.holding("\n\n".join([head or "# Changelog", entry, *sections]) + "\n")}
 
 
-def _current(workspace: Workspace, snapshot: Snapshot, path: str) -> str:
-    file = workspace.repo.root / path
-    content = file.read_bytes() if file.exists() else b""
-    if b"\n<<<<<<< " in content and (tip := history.release_tip(workspace.repo, snapshot)):
-        content = dict(GitTree(workspace.repo, tip).read([path], 1 << 31)).get(path, b"")
-    return content.decode(errors="surrogateescape").replace("\r\n", "\n")
+def _parts(text: str) -> list[str]:
+    """What stands above the first section, then each section."""
+    return [part.strip("\n") for part in _HEADING.split(text)]
+
+
+def _version(section: str) -> Version | None:
+    return Version.parse(section[3:].partition(" ")[0])
+
+
+def _redone(text: str, published: str, redo: Redo) -> list[str]:
+    """The parts of both sides of any conflict, with the redone versions as the release branch has them."""
+    (head, *one), (other_head, *other) = (_parts(_CONFLICT.sub(side, text)) for side in (r"\1", r"\2"))
+    head = "\n".join([head, *(line for line in other_head.split("\n") if line not in head)])
+    sections = [each for each in dict.fromkeys([*one, *other]) if _version(each) not in redo.records]
+    sections += [each for each in _parts(published)[1:] if _version(each) in redo.records]
+    return [head, *sorted(sections, key=lambda each: _version(each) or (), reverse=True)]
 
 
 def _entry(snapshot: Snapshot, release: Release, changes: Changes) -> Iterator[str]:

@@ -98,7 +98,7 @@ def _rename_ours(workspace: Workspace, snapshot: Snapshot, id: str, new_id: str)
     stages = {entry.split()[2]: entry.split()[1] for entry in publishing.index_entries(repo, [path])}
     if set(stages) != {"2", "3"}:
         raise BadInput(f"both sides changed the one item {id}", "resolve the conflict in its file")
-    ours, theirs = (repo.git("cat-file", "blob", stages[stage]).encode() + b"\n" for stage in "23")
+    ours, theirs = (repo.blob(stages[stage]) for stage in "23")
     if not repo.commit("MERGE_HEAD"):  # A rebase calls the upstream side "ours".
         ours, theirs = theirs, ours
     renamed = _renamed(snapshot, read_item(ours, path, snapshot.pointers), new_id)

@@ -70,7 +70,7 @@ def init(repo: Repository, name: str) -> Workspace:
                     f"the dataset {settings.parent.name} exists", "in a clone, run `goldengit hooks install`"
                 )
         _require_not_ignored(workspace)
-        branch = yaml_writer.dump({"release_branch": _default_branch(repo)})
+        branch = yaml_writer.dump({"release_branch": repo.default_branch() or repo.branch() or "main"})
         files = {
             f"{workspace.folder}/dataset.yaml": SETTINGS.format(
                 format=FORMAT, release_branch=branch
@@ -97,14 +97,3 @@ def _require_not_ignored(workspace: Workspace) -> None:
     path = f"{workspace.folder}/dataset.yaml"
     if workspace.repo.ask("--no-literal-pathspecs", "check-ignore", "--quiet", path) is not None:
         raise Refused(f"git ignores {path}", f"`git check-ignore -v {path}` shows the line to narrow")
-
-
-def _default_branch(repo: Repository) -> str:
-    current = repo.branch()
-    remote = repo.remote_of(current or "HEAD")
-    if remote and (head := repo.ask("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD")):
-        return head.removeprefix(f"refs/remotes/{remote}/")
-    usual = [repo.config("init.defaultBranch") or "main", "main", "master"]
-    if current in usual:
-        return current
-    return next((name for name in usual if any(repo.tips(name))), current or "main")

@@ -1,6 +1,8 @@
 """`check --since`: every rule on what a merge would bring, and what else its reviewers should see."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from goldengit.curate.check import proposal, snapshots
 from goldengit.curate.tags import tag_findings
@@ -8,7 +10,9 @@ from goldengit.model.errors import BadInput
 from goldengit.model.finding import Finding
 from goldengit.model.snapshot import Snapshot
 from goldengit.rules import safeguards
-from goldengit.rules.check import FAMILIES, check
+from goldengit.rules.check import FAMILIES, check, in_order
+from goldengit.rules.proposal import Proposal
+from goldengit.rules.releases import voided
 from goldengit.store import history
 from goldengit.store.git import GitFailed, Repository
 from goldengit.store.loading import load
@@ -20,16 +24,26 @@ _REDO = "merge the release branch into this one, then run `goldengit bump --redo
 def check_since(repo: Repository, ref: str, dataset: str | None = None) -> list[Finding]:
     """Check the commits that HEAD has and `ref` lacks. Edits that are not committed play no part."""
     target, head = repo.commit(ref), repo.commit()
-    if not target or not head:
-        branch = ref.removeprefix("origin/")
-        fix = f"in a shallow clone, run `git fetch --depth=1 origin {branch}:refs/remotes/origin/{branch}`"
-        raise BadInput(f"this clone has no commit {ref if head else 'yet'}", fix)
+    if not head:
+        raise BadInput("this clone has no commit yet")
+    if not target:
+        raise BadInput(f"this clone has no commit {ref}", _how_to_fetch(repo, ref))
     findings: list[Finding] = []
     for base, new in snapshots(*_merge(repo, target, head), dataset):
-        findings += check(proposal(repo, base, new), (*FAMILIES, safeguards.check))
-        findings += _new_records(repo, new, load(GitTree(repo, target), new.name, items=False), base)
+        # What is merged into is final, whatever this clone knows of the release branch.
+        final = dict(base.releases) if base else {}
+        asked = replace(proposal(repo, base, new), published=final.copy)
+        theirs = load(GitTree(repo, target), new.name, items=False)
+        findings += check(asked, (partial(_new_records, repo, theirs), *FAMILIES, safeguards.check))
         findings += tag_findings(repo, new)
-    return findings
+    return in_order(findings)
+
+
+def _how_to_fetch(repo: Repository, ref: str) -> str:
+    branch = ref.removeprefix("origin/")
+    depth = " --depth=1" if repo.is_shallow() else ""
+    into = branch if branch == ref else f"refs/remotes/{ref}"
+    return f"if it is a branch of the remote, run `git fetch{depth} origin {branch}:{into}`"
 
 
 def _merge(repo: Repository, target: str, head: str) -> tuple[GitTree, GitTree]:
@@ -41,18 +55,14 @@ def _merge(repo: Repository, target: str, head: str) -> tuple[GitTree, GitTree]:
         merged = repo.ask("merge-tree", "--write-tree", "--no-messages", target, head)
     except GitFailed:  # Before git 2.38.
         merged = None
-    return (
-        (GitTree(repo, target), GitTree(repo, merged))
-        if merged
-        else (GitTree(repo, fork), GitTree(repo, head))
-    )
+    if merged:
+        return GitTree(repo, target), GitTree(repo, merged)
+    return GitTree(repo, fork), GitTree(repo, head)
 
 
-def _new_records(
-    repo: Repository, new: Snapshot, target: Snapshot, base: Snapshot | None
-) -> Iterator[Finding]:
-    tags = history.tags(repo, new.name)
-    void = {version for release in new.releases.values() for version in release.void}
+def _new_records(repo: Repository, target: Snapshot, asked: Proposal) -> Iterator[Finding]:
+    base, new = asked.base, asked.new
+    tags, void = history.tags(repo, new.name), voided(new)
     for version, release in new.releases.items():
         path = new.record_path(version)
         if target.releases.get(version) == release or version in void or (base and version in base.releases):

@@ -10,6 +10,7 @@ from goldengit.model.release import Release
 from goldengit.model.review import agreement
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import count
+from goldengit.store.pages import Page
 from goldengit.store.transaction import Writes
 from goldengit.store.workspace import Workspace
 
@@ -19,21 +20,23 @@ END = "<!-- goldengit: to here -->"
 
 def updated(workspace: Workspace, snapshot: Snapshot, release: Release) -> Writes:
     path = f"{snapshot.folder}/README.md"
-    file = workspace.repo.root / path
-    text = file.read_bytes().decode(errors="surrogateescape") if file.exists() else f"# {snapshot.name}\n"
-    text = text.replace("\r\n", "\n")
-    before, after = f"{text.rstrip()}\n\n", "\n"
-    if START in text and END in text.partition(START)[2]:
-        before, after = text.partition(START)[0], text.rpartition(END)[2]
+    page = Page.read(workspace.repo.root / path)
+    text = page.text or f"# {snapshot.name}\n"
+    # From the last start, so that a marker which lost its partner takes none of the team's text with it.
+    before, start, rest = text.rpartition(START)
+    _, end, after = rest.partition(END)
+    if not (start and end):
+        before, after = f"{text.rstrip()}\n\n", "\n"
     if "\n<<<<<<< " in f"\n{before}{after}":
         raise Refused(f"{path} has a conflict in the team's own text", "resolve it, and run this again")
     block = "\n".join(_block(snapshot, release))
-    return {path: f"{before}{START}\n{block}\n{END}{after}".encode(errors="surrogateescape")}
+    return {path: page.holding(f"{before}{START}\n{block}\n{END}{after}")}
 
 
 def _block(snapshot: Snapshot, release: Release) -> Iterator[str]:
     settings = snapshot.settings
     agreed, verdicts = agreement(snapshot.items.values())
+    share = f"{agreed / verdicts:.0%} of {count(verdicts, 'verdict')}" if verdicts else "none logged"
     rule = "An item passes when every one of its criteria holds."
     if settings["gate.drop"]:
         rule += f" A drop on unchanged items blocks at one-sided p <= {settings['gate.alpha']}."
@@ -44,9 +47,7 @@ def _block(snapshot: Snapshot, release: Release) -> Iterator[str]:
         "Decision": escape(settings["decision"] or "not set"),
         "Owner": escape(settings["owner"] or "not set"),
         "Pass rule": rule,
-        "Reviewer agreement": f"{agreed / verdicts:.0%} of {count(verdicts, 'verdict')}"
-        if verdicts
-        else "none logged",
+        "Reviewer agreement": share,
     }
     yield from (f"- **{name}:** {fact}" for name, fact in facts.items())
     yield "\n| Slice | Items | High risk | Held out |\n|---|--:|--:|--:|"

@@ -32,10 +32,11 @@ def retire(
             news = replaced_by or (path and "to_training" not in item.fields.get("retired", ()))
             if item.status == "retired" and not news:
                 raise Refused(f"{item.id} is already retired")
-        items = [
-            retired(item, by, reason=reason, replaced_by=replaced_by, to_training=path) for item in items
-        ]
-        revise.save(workspace, snapshot, items, _handed_over(workspace, path, items) if path else {})
+        new = [item for item in items if "to_training" not in item.fields.get("retired", ())]
+        rows = _handed_over(workspace, path, new) if path else {}
+        details = {"reason": reason, "replaced_by": replaced_by, "to_training": path}
+        items = [retired(item, by, **details) for item in items]
+        revise.save(workspace, snapshot, items, rows)
     return items
 
 
@@ -43,7 +44,7 @@ def retired(item: Item, by: str, **details: str | None) -> Item:
     earlier = item.fields.get("retired", {}) if item.status == "retired" else {}
     given = {name: value for name, value in details.items() if value and value.strip()}
     return revise.amended(
-        item, status="retired", retired={"date": revise.today(), "by": by, **earlier, **given}
+        item, status="retired", retired={"date": revise.today_for(item), "by": by, **earlier, **given}
     )
 
 
@@ -53,6 +54,8 @@ def _handed_over(workspace: Workspace, path: str, items: Sequence[Item]) -> Writ
         raise BadInput(
             f"items are handed over as lines of JSON, which would spoil {path}", "name a .jsonl file"
         )
+    if any(file.is_relative_to(workspace.path / own) for own in ("items", "files", "releases", "runs")):
+        raise BadInput(f"{path} is in a folder that goldengit maintains", "name a file elsewhere")
     content = file.read_bytes() if file.exists() else b""
     if content and not content.endswith(b"\n"):
         content += b"\n"

@@ -1,12 +1,13 @@
 """Giving verdicts on items."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from goldengit.curate import revise
 from goldengit.model import review as standing
 from goldengit.model.errors import Refused
 from goldengit.model.item import Item
+from goldengit.model.review import awaiting as awaiting
 from goldengit.model.review import person
 from goldengit.model.snapshot import Snapshot
 from goldengit.store.workspace import Workspace
@@ -25,35 +26,31 @@ class Ruling:
     """The fingerprint of what they were shown; None means the item as it is now."""
 
 
-def awaiting(snapshot: Snapshot, base: Snapshot | None) -> list[Item]:
-    """The drafts, and the active items whose approval is stale or missing."""
-    return [
-        item
-        for item in snapshot.items.values()
-        if item.status == "draft"
-        or (
-            item.status == "active"
-            and (standing.is_stale(item, snapshot, base) or not standing.approvers(item))
-        )
-    ]
+def waiting(workspace: Workspace, snapshot: Snapshot, adjudicate: bool = False) -> list[Item]:
+    """The items that wait for a reviewer, or for an adjudicator."""
+    if adjudicate:
+        return [
+            item
+            for item in snapshot.items.values()
+            if item.status != "retired" and standing.is_disputed(item)
+        ]
+    return awaiting(snapshot, workspace.committed(snapshot))
 
 
 def queue(
-    workspace: Workspace, snapshot: Snapshot, by: str, adjudicate: bool = False
-) -> tuple[list[Item], Mapping[str, Refused]]:
-    """The items that wait for `by`, and why each of the other waiting items is not for them."""
-    if adjudicate:
-        waiting = [item for item in snapshot.items.values() if item.status == "disputed"]
-    else:
-        waiting = awaiting(snapshot, workspace.committed(snapshot))
-    barred = {item.id: why for item in waiting if (why := obstacle(snapshot, item, by, adjudicate))}
-    return [item for item in waiting if item.id not in barred], barred
+    snapshot: Snapshot, items: Sequence[Item], by: str, adjudicate: bool = False
+) -> tuple[list[Item], list[Refused]]:
+    """Those of the items that `by` may rule on, and why each of the others is not for them."""
+    barred = {item.id: why for item in items if (why := _obstacle(snapshot, item, by, adjudicate))}
+    return [item for item in items if item.id not in barred], list(barred.values())
 
 
-def obstacle(snapshot: Snapshot, item: Item, by: str, adjudicate: bool = False) -> Refused | None:
+def _obstacle(snapshot: Snapshot, item: Item, by: str, adjudicate: bool = False) -> Refused | None:
     """Why this person cannot give a verdict on this item."""
-    objection = standing.objection(item) or ("open" if item.status == "disputed" else None)
+    disputed, upheld = standing.is_disputed(item), standing.objection(item) == "upheld"
     spoke = person(by) in (person(review["by"]) for review in standing.current_reviews(item))
+    # An approval may be repeated where that is all an item needs, as after `status: draft` by hand.
+    may_repeat = not adjudicate and (item.status == "active" or standing.is_approved(item, snapshot))
     edit, other = f"`goldengit edit {item.id}`", "have someone else review it, with `--by NAME`"
     obstacles = [
         (item.status == "retired", "is retired", ""),
@@ -61,15 +58,19 @@ def obstacle(snapshot: Snapshot, item: Item, by: str, adjudicate: bool = False) 
         (standing.is_model(by), "needs a person's review, not a model's", other),
         (not standing.on_roster(by, snapshot.settings), f"needs someone in `policy.roster`, not {by}", other),
         (not item.criteria, "has no criterion", f"add one with {edit}"),
-        (len(item.files) < len(item.attachments), "lacks an attachment", "run `goldengit attach`"),
-        (objection == "upheld", "was rejected by an adjudicator", f"rewrite it with {edit}, or retire it"),
         (
-            objection == "open" and not adjudicate,
+            len(item.files) < len(item.attachments),
+            "lacks an attachment",
+            f"run `goldengit attach {item.id} FILE`",
+        ),
+        (upheld, "was rejected by an adjudicator", f"rewrite it with {edit}, or retire it"),
+        (
+            disputed and not adjudicate,
             "is disputed",
             f"rewrite it with {edit}, or have a third person review it with `--adjudicate`",
         ),
-        (adjudicate and not objection, "is not disputed", "review it without `--adjudicate`"),
-        (spoke and item.status != "active", f"already has the verdict of {by}", other),
+        (adjudicate and not disputed, "is not disputed", "review it without `--adjudicate`"),
+        (spoke and not may_repeat, f"already has the verdict of {by}", other),
     ]
     return next((Refused(f"{item.id} {what}", fix) for holds, what, fix in obstacles if holds), None)
 
@@ -88,11 +89,11 @@ def ruled(snapshot: Snapshot, item: Item, ruling: Ruling) -> Item:
     """The item with one more verdict, or `Refused`."""
     if ruling.saw not in (None, item.fingerprint):
         raise Refused(f"{item.id} changed after {ruling.by} saw it", "review it again")
-    if why := obstacle(snapshot, item, ruling.by, ruling.adjudicate):
+    if why := _obstacle(snapshot, item, ruling.by, ruling.adjudicate):
         raise why
     entry = {
         "by": ruling.by,
-        "date": revise.today(),
+        "date": revise.today_for(item),
         "verdict": "approve" if ruling.approve else "reject",
         "fingerprint": item.fingerprint,
         **({"adjudication": True} if ruling.adjudicate else {}),

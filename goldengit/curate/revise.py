@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from goldengit.model.errors import BadInput, Refused
@@ -23,32 +23,20 @@ def today() -> str:
     return date.today().isoformat()
 
 
+def today_for(item: Item) -> str:
+    """Today, unless someone in a time zone further east has already dated the item tomorrow."""
+    tomorrow = (date.today() + timedelta(days=1)).isoformat()
+    return tomorrow if tomorrow in (item.fields.get("created"), item.fields.get("reviewed")) else today()
+
+
 def new_ids(
     workspace: Workspace, snapshot: Snapshot, types: Sequence[str], taken: Iterable[str] = ()
 ) -> list[str]:
     """A fresh id for each item type, past every id in the dataset, its records and any known branch."""
     if not types:
         return []
-    repo = workspace.repo
-    elsewhere = repo.records(
-        *(
-            "log",
-            "--branches",
-            "--remotes",
-            "--no-renames",
-            "--no-show-signature",
-            "--format=",
-            "--name-only",
-        ),
-        *("-z", *(["^HEAD"] if repo.commit() else []), "--", f"{snapshot.folder}/items"),
-    )
     recorded = (id for release in snapshot.releases.values() for id in release.changed["added"])
-    known = [
-        *snapshot.items,
-        *taken,
-        *recorded,
-        *(p.rpartition("/")[2].removesuffix(".yaml") for p in elsewhere),
-    ]
+    known = [*snapshot.items, *taken, *recorded, *_ids_on_other_branches(workspace)]
     highest: Counter[str] = Counter()
     for id in known:
         if found := re.fullmatch(r"([a-z]{3})-(\d+)", id.lower()):
@@ -59,6 +47,14 @@ def new_ids(
         highest[prefix] += 1
         ids.append(f"{prefix}-{highest[prefix]:04}")
     return ids
+
+
+def _ids_on_other_branches(workspace: Workspace) -> list[str]:
+    repo = workspace.repo
+    commits = ["--branches", "--remotes", *(["^HEAD"] if repo.commit() else [])]
+    names_only = ["--no-renames", "--no-show-signature", "--format=", "--name-only", "-z"]
+    paths = repo.records("log", *names_only, *commits, "--", f"{workspace.folder}/items")
+    return [path.rpartition("/")[2].removesuffix(".yaml") for path in paths]
 
 
 def create(snapshot: Snapshot, fields: Fields, by: str) -> Item:

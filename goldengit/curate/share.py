@@ -1,5 +1,6 @@
 """`push` and `pull`: the bytes that every release and kept run needs, not only today's."""
 
+import re
 from dataclasses import dataclass, field
 
 from goldengit.model.errors import BadInput, Refused
@@ -34,7 +35,25 @@ class _Needs:
 def push(repo: Repository, repair: bool = False) -> Shared:
     """Send DVC's bytes first, so that no published pointer dangles; then the branch and tags, atomically."""
     snapshots = _outlines(repo)
-    needs, notices = _needs(snapshots), []
+    sent, notices = _push_bytes(repo, _needs(snapshots), repair)
+    branch, head = repo.branch(), repo.commit()
+    remote = repo.remote_of(branch or "HEAD")
+    if not remote or not head:
+        lacking = f"git has no {'remote' if head else 'commit'}, so no branch or tag was pushed"
+        return Shared(sent, [], [*notices, lacking])
+    branches = [branch] if branch else []
+    tags = sorted({tag for snapshot in snapshots for tag in _tags_to_push(repo, snapshot, head)})
+    refs = [*(f"refs/heads/{name}" for name in branches), *(f"refs/tags/{name}" for name in tags)]
+    try:
+        if refs:
+            publishing.push(repo, remote, refs)
+    except GitFailed as failure:
+        raise _explained(failure, remote) from None
+    return Shared(sent, [*branches, *tags], notices)
+
+
+def _push_bytes(repo: Repository, needs: _Needs, repair: bool) -> tuple[int, list[str]]:
+    notices = []
     wanted = needs.attachments | needs.outputs
     sent = objects.push(repo, wanted, repair=repair) if wanted else 0
     if sent is None and needs.attachments:
@@ -47,26 +66,31 @@ def push(repo: Repository, repair: bool = False) -> Shared:
             notices.append("held-out results stay here, since `held_out.remote` is not set")
         elif here := objects.cached(repo, held_out):  # Most of a team has neither them nor access.
             sent = (sent or 0) + (objects.push(repo, here, remote, repair) or 0)
-    branch, head = repo.branch(), repo.commit()
-    git_remote = repo.remote_of(branch or "HEAD")
-    if not git_remote or not head:
-        notices.append(f"git has no {'remote' if head else 'commit'}, so no branch or tag was pushed")
-        return Shared(sent or 0, [], notices)
-    reached = set(repo.git("tag", "--merged", head).splitlines())
-    tags = {version.tag(each.name) for each in snapshots for version in history.tags(repo, each.name)}
-    refs = [
-        *([f"refs/heads/{branch}"] if branch else []),
-        *(f"refs/tags/{tag}" for tag in sorted(tags & reached)),
-    ]
-    try:
-        if refs:
-            publishing.push(repo, git_remote, refs)
-    except GitFailed as failure:
-        if "rejected]" not in failure.message:
-            raise
-        fix = "run `git pull`, then `goldengit check`; if two releases collided, run `goldengit bump --redo`"
-        raise Refused(failure.message, fix) from None
-    return Shared(sent or 0, [ref.split("/", 2)[2] for ref in refs], notices)
+    return sent or 0, notices
+
+
+def _tags_to_push(repo: Repository, snapshot: Snapshot, head: str) -> set[str]:
+    """Those that publish no commit but this branch's: on it, or on the remote's release branch."""
+    _, theirs = repo.tips(history.release_branch(repo, snapshot))
+    reached = {tag for tip in (head, theirs) if tip for tag in repo.git("tag", "--merged", tip).splitlines()}
+    return reached & {version.tag(snapshot.name) for version in history.tags(repo, snapshot.name)}
+
+
+def _explained(failure: GitFailed, remote: str) -> GitFailed | Refused:
+    """A refused push with its way out. Git's words in brackets are never translated; its hints are."""
+    if re.search(r"\((?:fetch first|non-fast-forward)\)", failure.message):
+        return Refused(
+            f"{remote} has commits that this branch lacks, so no branch or tag was pushed",
+            "run `git pull --no-rebase`; if two releases collided, then run `goldengit bump --redo`",
+        )
+    if clash := re.search(r"-> (\S+) \(already exists\)", failure.message):
+        ref = f"refs/tags/{clash[1]}"
+        return Refused(
+            f"{remote} has another tag {clash[1]}, so no branch or tag was pushed",
+            f"take theirs with `git fetch --force {remote} {ref}:{ref}`, and run `goldengit check`; "
+            f"if theirs is wrong, run `git push --force {remote} {ref}`",
+        )
+    return Refused(failure.message) if "rejected]" in failure.message else failure
 
 
 def pull(repo: Repository) -> Shared:

@@ -26,37 +26,36 @@ def tag(workspace: Workspace) -> dict[str, str]:
     repo = workspace.repo
     with transaction.locked(repo):
         here = workspace.outline()
-        branch, tip = here.settings["release_branch"], history.release_tip(repo, here)
+        branch, tip = history.release_branch(repo, here), history.release_tip(repo, here)
         there = load(GitTree(repo, tip), here.name) if tip else None
         if not tip or not there or not there.releases:
             raise Refused(
                 f"no release of {here.name} is on {branch}", f"merge one into {branch}, or fetch it"
             )
-        tags, landings = history.tags(repo, here.name), history.landings(repo, there, tip)
-        due = {}
-        for release in lineage(there.releases, there.version):
-            name, commit = release.version.tag(here.name), tags.get(release.version)
-            if (
-                commit
-                and commit != landings[release.version]
-                and not history.holding(repo, there, commit, release)
-            ):
-                raise Refused(f"the tag {name} does not hold what its record describes", _retag(name))
-            if commit:
-                continue
-            if history.holding(repo, there, landings[release.version], release):
-                due[name] = landings[release.version], release
-            elif release.version == there.version:
-                raise _mismatch(repo, release, branch)
+        due = dict(_untagged(repo, there, tip))
         if not due and here.version and here.version not in there.releases:
             raise Refused(
                 f"{here.version} has not reached {branch}", "merge it, then run `goldengit tag` again"
             )
         if due:
             publishing.require_identity(repo)
-        for name, (commit, release) in due.items():
-            publishing.tag(repo, name, commit, message(here.name, release))
-    return {name: commit for name, (commit, _) in due.items()}
+        for version, commit in due.items():
+            publishing.tag(repo, version.tag(here.name), commit, message(here.name, there.releases[version]))
+    return {version.tag(here.name): commit for version, commit in due.items()}
+
+
+def _untagged(repo: Repository, there: Snapshot, tip: str) -> Iterator[tuple[Version, str]]:
+    """Each release that lacks its tag, with the commit that is due to get it."""
+    tags, landings = history.tags(repo, there.name), history.landings(repo, there, tip)
+    for release in lineage(there.releases, there.version):
+        name, landed = release.version.tag(there.name), landings[release.version]
+        if tagged := tags.get(release.version):
+            if tagged != landed and not history.holding(repo, there, tagged, release):
+                raise Refused(f"the tag {name} does not hold what its record describes", _retag(name))
+        elif history.holding(repo, there, landed, release):
+            yield release.version, landed
+        elif release.version == there.version:
+            raise _mismatch(repo, release, history.release_branch(repo, there))
 
 
 def _mismatch(repo: Repository, release: Release, branch: str) -> Refused | BadInput:
@@ -86,9 +85,8 @@ def tag_findings(repo: Repository, snapshot: Snapshot) -> Iterator[Finding]:
     tip = history.release_tip(repo, snapshot)
     landings = history.landings(repo, snapshot, tip) if tip and not repo.is_shallow() else {}
     for release in lineage(snapshot.releases, snapshot.version):
-        if finding := _tag_finding(
-            repo, snapshot, release, tags.get(release.version), landings.get(release.version)
-        ):
+        tagged, landed = tags.get(release.version), landings.get(release.version)
+        if finding := _tag_finding(repo, snapshot, release, tagged, landed):
             yield finding
 
 
@@ -110,24 +108,3 @@ def _tag_finding(
         message = f"the tag {name} is not on the commit that brought this record to the release branch"
         return Finding("tag", path, message, _retag(name), level="warning")
     return None
-
-
-def void_versions(repo: Repository, snapshot: Snapshot) -> list[Version]:
-    """The last releases, if they reached the release branch with other content than they record."""
-    already = {version for release in snapshot.releases.values() for version in release.void}
-    tip = history.release_tip(repo, snapshot)
-    if not tip or repo.is_shallow():
-        return []
-    tags, landings = history.tags(repo, snapshot.name), history.landings(repo, snapshot, tip)
-    published = history.published(repo, snapshot)
-    for release in reversed(list(snapshot.releases.values())):
-        commits = {commit for commit in (tags.get(release.version), landings.get(release.version)) if commit}
-        if release.version not in already and (
-            published.get(release.version) != release
-            or any(history.holding(repo, snapshot, commit, release) for commit in commits)
-        ):
-            sound = {each.version for each in lineage(snapshot.releases, release.version)}
-            break
-    else:
-        sound = set()
-    return [version for version in snapshot.releases if version not in sound | already]

@@ -52,6 +52,13 @@ def objection(item: Item) -> Literal["open", "upheld"] | None:
     return state
 
 
+def is_disputed(item: Item) -> bool:
+    """Whether the item waits for a third person. A rewrite settles a logged dispute, also one by hand."""
+    if item.fields.get("reviews") and not current_reviews(item):
+        return False
+    return (objection(item) or ("open" if item.status == "disputed" else None)) == "open"
+
+
 def agreement(items: Iterable[Item]) -> tuple[int, int]:
     """How often a reviewer agreed with an item's author, and out of how many logged verdicts."""
     reviews = (review for item in items for review in item.fields.get("reviews", ()))
@@ -79,7 +86,19 @@ def is_stale(item: Item, new: Snapshot, base: Snapshot | None) -> bool:
         return not any(review["verdict"] == "approve" for review in current_reviews(item))
     # Without a log, the evidence is an earlier state with other content and a review that is no older.
     earlier = [new.released.entries.get(item.id)]
-    if base and (before := base.items.get(item.id)) and before is not item and before.status == "active":
+    before = base.items.get(item.id) if base else None
+    if before and before is not item and before.status in ("active", "retired"):
         earlier.append(Entry.of(before))
     reviewed = item.fields.get("reviewed", "")
     return any(e and e.fingerprint != item.fingerprint and reviewed <= e.reviewed for e in earlier)
+
+
+def awaiting(snapshot: Snapshot, base: Snapshot | None) -> list[Item]:
+    """The drafts, the rewritten disputes, and the active items whose approval is stale or missing."""
+    return [
+        item
+        for item in snapshot.items.values()
+        if item.status == "draft"
+        or (item.status == "disputed" and not is_disputed(item))
+        or (item.status == "active" and (is_stale(item, snapshot, base) or not approvers(item)))
+    ]

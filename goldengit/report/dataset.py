@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from goldengit.curate.browse import Status
-from goldengit.evaluate.readiness import Gap
 from goldengit.model.changes import KINDS, Changes
 from goldengit.model.fields import CHECKED, SENT
 from goldengit.model.item import Item
@@ -50,7 +49,7 @@ def change_rows(changes: Changes, most: int) -> list[str]:
     )
 
 
-def status_page(status: Status, gaps: Sequence[Gap]) -> Iterator[str]:
+def status_page(status: Status, gaps: Sequence[str]) -> Iterator[str]:
     snapshot = status.snapshot
     counts = [f"{number:,} {name}" for name, number in sorted(status.counts.items())]
     held_out = sum(item.held_out for item in snapshot.active)

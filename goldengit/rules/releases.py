@@ -4,16 +4,26 @@ from collections.abc import Iterator
 
 from goldengit.model.changes import KINDS, changes
 from goldengit.model.finding import Finding
-from goldengit.model.release import Release, manifest_at
+from goldengit.model.release import Release, lineage, manifest_at
 from goldengit.model.snapshot import Snapshot
-from goldengit.model.version import FIRST, covers
+from goldengit.model.version import FIRST, Version, covers
 from goldengit.model.words import some
 from goldengit.rules.proposal import Proposal
 
 
+def voided(snapshot: Snapshot) -> set[Version]:
+    """The versions that a later record marks void."""
+    return {version for release in snapshot.releases.values() for version in release.void}
+
+
 def check(proposal: Proposal) -> Iterator[Finding]:
-    base, new = proposal.base, proposal.new
-    unreadable = {problem.path for problem in new.problems if problem.rule != "id"}
+    unreadable = {problem.path for problem in proposal.new.problems if problem.rule != "id"}
+    yield from _items(proposal.new, unreadable)
+    yield from _records(proposal, unreadable)
+    yield from _fork(proposal)
+
+
+def _items(new: Snapshot, unreadable: set[str]) -> Iterator[Finding]:
     for id, entry in new.released.entries.items():
         item = new.items.get(id)
         if item is None:
@@ -25,6 +35,10 @@ def check(proposal: Proposal) -> Iterator[Finding]:
         elif entry.status == "retired" and item.status != "retired":
             message = f"the retirement of {id} was released, and is final"
             yield item.finding("retirement", "status", message, "set `status: retired`, and add a new item")
+
+
+def _records(proposal: Proposal, unreadable: set[str]) -> Iterator[Finding]:
+    base, new = proposal.base, proposal.new
     if new.releases and not new.settings.source and new.settings_path not in unreadable:
         yield Finding(
             "settings", new.settings_path, "a released dataset keeps this file", "restore it with git"
@@ -41,6 +55,20 @@ def check(proposal: Proposal) -> Iterator[Finding]:
         if now is not release and now != release and proposal.published().get(version, now) != now:
             message = f"the record of {version} is published, so it never changes or goes"
             yield Finding("record", new.record_path(version), message, "restore it with git")
+
+
+def _fork(proposal: Proposal) -> Iterator[Finding]:
+    """Two branches that release different versions give records that merge cleanly, but not one history."""
+    base, new = proposal.base, proposal.new
+    if not base or not new.version or new.releases.keys() <= base.releases.keys():
+        return
+    line = list(lineage(new.releases, new.version))
+    is_whole = line[-1].previous is None  # A missing record has its own finding.
+    aside = new.releases.keys() - {each.version for each in line} - voided(new)
+    # Once both are published it is too late to redo one; the next `bump` marks it void.
+    if is_whole and aside and not {*aside, new.version} <= proposal.published().keys():
+        message = f"{new.version} does not build on {max(aside)}, which was released beside it"
+        yield Finding("record", new.record_path(new.version), message, "run `goldengit bump --redo`")
 
 
 def _level(release: Release, snapshot: Snapshot) -> Iterator[Finding]:

@@ -49,10 +49,16 @@ class Repository:
 
     def git(self, *args: str) -> str:
         """A command's output. A failure is an error, never an empty answer."""
+        return _text(self._output(args)).removesuffix("\n")
+
+    def blob(self, id: str) -> bytes:
+        return self._output(("cat-file", "blob", id))
+
+    def _output(self, args: tuple[str, ...]) -> bytes:
         done = _call(self.root, args)
         if done.returncode:
             raise GitFailed(args[0], _text(done.stderr))
-        return _text(done.stdout).removesuffix("\n")
+        return done.stdout
 
     def ask(self, *args: str) -> str | None:
         """The same for a command whose exit code 1 means "no"."""
@@ -100,6 +106,15 @@ class Repository:
         """The commit of a branch here, and on its remote as last fetched."""
         remote = self.remote_of(branch)
         return self.commit(f"refs/heads/{branch}"), remote and self.commit(f"refs/remotes/{remote}/{branch}")
+
+    def default_branch(self) -> str | None:
+        """The remote's; else one with a usual name, if there is one."""
+        current = self.branch()
+        remote = self.remote_of(current or "HEAD")
+        if remote and (head := self.ask("symbolic-ref", "--quiet", f"refs/remotes/{remote}/HEAD")):
+            return head.removeprefix(f"refs/remotes/{remote}/")
+        usual = [self.config("init.defaultBranch") or "main", "main", "master"]
+        return current if current in usual else next((name for name in usual if any(self.tips(name))), None)
 
     def person(self, by: str | None = None) -> str:
         """Who acts: the name that was given, else git's user name."""

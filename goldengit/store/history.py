@@ -27,9 +27,14 @@ def tags(repo: Repository, dataset: str) -> dict[Version, str]:
     return found
 
 
+def release_branch(repo: Repository, snapshot: Snapshot) -> str:
+    settings = snapshot.settings
+    return str(settings.values.get("release_branch") or repo.default_branch() or settings["release_branch"])
+
+
 def release_tip(repo: Repository, snapshot: Snapshot) -> str | None:
     """The release branch as the team knows it: the remote's, unless the local one is simply ahead."""
-    local, remote = repo.tips(snapshot.settings["release_branch"])
+    local, remote = repo.tips(release_branch(repo, snapshot))
     if local and remote:
         return local if repo.is_ancestor(remote, of=local) else remote
     return local or remote
@@ -39,10 +44,13 @@ def published(repo: Repository, snapshot: Snapshot) -> Mapping[Version, Release]
     """The records that have reached the release branch.
 
     A local release counts too, unless another clone's release reached the remote first.
+    In a clone that lacks the branch, any of the snapshot's may have, so all count.
     """
+    tips = repo.tips(release_branch(repo, snapshot))
+    if not any(tips):
+        return snapshot.releases
     local, remote = (
-        load(GitTree(repo, tip), snapshot.name, items=False).releases if tip else {}
-        for tip in repo.tips(snapshot.settings["release_branch"])
+        load(GitTree(repo, tip), snapshot.name, items=False).releases if tip else {} for tip in tips
     )
     return local if all(local.get(version) == record for version, record in remote.items()) else remote
 

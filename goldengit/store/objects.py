@@ -85,15 +85,11 @@ def fetch(repo: Repository, wanted: Wanted, remote: str | None = None) -> dict[s
                     f"{some(lacking.values())}: the bytes are missing or damaged, and DVC has no remote",
                     "add the team's remote with `dvc remote add -d`, or attach the file again",
                 )
-            store = dvc.cloud.get_remote_odb(remote)
-            _transfer(store, cache, lacking)
+            _transfer(dvc.cloud.get_remote_odb(remote), cache, lacking)
             if lost := _lacking(cache, lacking):
-                damaged = [name for md5, name in lost.items() if store.exists(md5)]
                 raise BadInput(
-                    f"{some(damaged)}: the copy on the DVC remote is damaged"
-                    if damaged
-                    else f"{some(lost.values())}: the bytes are missing from the DVC remote",
-                    f"run `goldengit push{' --repair' if damaged else ''}` in a clone that has them",
+                    f"{some(lost.values())}: the bytes are missing or damaged on the DVC remote",
+                    "run `goldengit push --repair` in a clone that has them",
                 )
         return {md5: Path(cache.oid_to_path(md5)) for md5 in wanted}
 

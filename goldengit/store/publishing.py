@@ -5,7 +5,9 @@ hooks, and misreads newer repository formats.
 """
 
 import tempfile
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
@@ -43,8 +45,18 @@ def require_identity(repo: Repository) -> None:
         raise BadInput("git does not know who you are, so it cannot commit or tag", fix) from None
 
 
+def require_free_index(repo: Repository) -> None:
+    if (lock := repo.git_dir / "index.lock").exists():
+        fix = f"let it end; if none is running, one crashed: delete {lock}"
+        raise BadInput("another git command holds the index, so nothing was changed", fix)
+
+
 def stage(repo: Repository, paths: Sequence[str]) -> None:
     _run(repo, "add", "--all", "--", *_pathspecs(paths))
+
+
+def unstage(repo: Repository, paths: Sequence[str]) -> None:
+    _run(repo, "reset", "--quiet", "--", *_pathspecs(paths))
 
 
 def is_merging(repo: Repository) -> bool:
@@ -52,7 +64,7 @@ def is_merging(repo: Repository) -> bool:
     return bool(repo.commit("MERGE_HEAD") or repo.git("ls-files", "--unmerged"))
 
 
-def commit(repo: Repository, paths: Sequence[str], message: str) -> None:
+def commit(repo: Repository, paths: Sequence[str], message: str) -> str:
     """Commit these paths and nothing else that is staged; in a merge, where git allows no part, all of it."""
     only = [] if is_merging(repo) else ["--only", "--", *_pathspecs(paths)]
     stage(repo, paths)
@@ -60,6 +72,34 @@ def commit(repo: Repository, paths: Sequence[str], message: str) -> None:
         _run(repo, "commit", "--quiet", "--cleanup=verbatim", "--file=-", *only, stdin=message)
     except GitFailed as failure:
         raise Refused(failure.message, "nothing was changed") from None
+    return repo.git("rev-parse", "HEAD")
+
+
+def outlast_commit(repo: Repository, seconds: float) -> None:
+    """Wait for a `commit` that outlived its command, and remove the index lock of one that was killed.
+
+    Git takes that lock, then writes a second one with its process id in the name: so we know whose it is.
+    """
+    deadline = time.monotonic() + seconds
+    for second in repo.git_dir.glob("next-index-*.lock"):
+        while _is_running(int(second.stem.rpartition("-")[2])) and second.exists():
+            if time.monotonic() > deadline:
+                raise BadInput(f"a git commit still holds {second}", "try again when it ends")
+            time.sleep(0.05)
+        with suppress(FileNotFoundError):
+            first, written = repo.git_dir / "index.lock", second.stat().st_mtime_ns
+            second.unlink()
+            if first.stat().st_mtime_ns <= written:
+                first.unlink()
+
+
+def _is_running(pid: int) -> bool:
+    import psutil  # type: ignore[import-untyped]
+
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
 
 
 def commit_holding(repo: Repository, path: str, content_hash: str) -> str | None:
@@ -81,10 +121,9 @@ def restore_index(repo: Repository, paths: Sequence[str], entries: Sequence[str]
     """Put back what `index_entries` gave, conflicts included."""
     now = index_entries(repo, paths)
     if now != entries:
-        removals = [f"0 {'0' * len(entry.split(' ')[1])}\t{entry.partition(chr(9))[2]}" for entry in now]
-        _run(
-            repo, "update-index", "-z", "--index-info", stdin="".join(f"{e}\0" for e in [*removals, *entries])
-        )
+        removals = ["0 " + entry.partition(" ")[2] for entry in now]  # Mode 0 removes a path.
+        listing = "".join(f"{entry}\0" for entry in [*removals, *entries])
+        _run(repo, "update-index", "-z", "--index-info", stdin=listing)
 
 
 def tag(repo: Repository, name: str, commit: str, message: str, replace: bool = False) -> None:

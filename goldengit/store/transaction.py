@@ -6,6 +6,7 @@ back at once; after a crash the next command does. A file that someone has edite
 
 import json
 import os
+import shutil
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -80,13 +81,15 @@ def write(repo: Repository, writes: Writes, commit: Commit | None = None) -> Non
         if commit:
             from goldengit.store import publishing
 
-            journal |= {"commit": asdict(commit), "index": publishing.index_entries(repo, commit.paths)}
+            publishing.require_free_index(repo)
+            index = publishing.index_entries(repo, commit.paths)
+            journal |= {"commit": asdict(commit), "index": index, "head": repo.commit()}
         replace_file(_journal(repo), json.dumps(journal).encode(), durable=True)
         try:
             for path, data in writes.items():
                 _put(root + path, data)
             if commit:
-                publishing.commit(repo, commit.paths, commit.message)
+                _finish(repo, commit, publishing.commit(repo, commit.paths, commit.message))
             else:
                 _journal(repo).unlink()
         finally:
@@ -104,6 +107,8 @@ def replace_file(path: str | Path, data: bytes, durable: bool = False) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, temporary)
         os.replace(temporary, path)
     except OSError as error:
         with suppress(OSError):
@@ -119,8 +124,11 @@ def _settle(repo: Repository) -> None:
     if "commit" in journal:
         from goldengit.store import publishing
 
+        publishing.outlast_commit(repo, LOCK_SECONDS)
         commit = Commit(**journal["commit"])
         if landed := publishing.commit_holding(repo, commit.witness, journal["files"][commit.witness][1]):
+            if landed == repo.commit():  # Git moves the branch before it updates the index.
+                publishing.unstage(repo, commit.paths)
             _finish(repo, commit, landed)
             return
     for path, (old, new_hash) in journal["files"].items():
@@ -128,7 +136,8 @@ def _settle(repo: Repository) -> None:
         _put(target + TEMPORARY, None)
         if _hash(_read(target)) == new_hash:
             _put(target, None if old is None else old.encode("latin-1"))
-    if "commit" in journal:
+    # Once someone has moved HEAD, the old index would stage the undoing of their work.
+    if "commit" in journal and repo.commit() == journal["head"]:
         publishing.restore_index(repo, commit.paths, journal["index"])
     _journal(repo).unlink()
 
@@ -140,8 +149,8 @@ def _finish(repo: Repository, commit: Commit, landed: str) -> None:
         if commit.tag and repo.commit(f"refs/tags/{commit.tag}") != landed:
             publishing.tag(repo, commit.tag, landed, commit.message, replace=True)
     except BadInput as error:
-        _journal(repo).unlink()
         fix = "the release is committed; mend this, then run `goldengit tag`"
+        _journal(repo).unlink()
         raise BadInput(error.message, fix) from None
     _journal(repo).unlink()
 

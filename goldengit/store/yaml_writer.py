@@ -9,6 +9,7 @@ from typing import Any
 from ruamel.yaml import events
 from ruamel.yaml.cyaml import CEmitter  # type: ignore[attr-defined]
 
+from goldengit.model.errors import BadInput
 from goldengit.model.yaml_reader import FLOAT_TAG
 
 # Text that some library would take for a number, a date, a boolean, null or a merge key.
@@ -38,8 +39,11 @@ def dump(document: Mapping[str, Any]) -> str:
     ]
     text = io.StringIO()
     emit = CEmitter(text, allow_unicode=True, width=2**30).emit
-    for event in stream:
-        emit(event)
+    try:
+        for event in stream:
+            emit(event)
+    except UnicodeEncodeError as error:
+        raise BadInput(f"`{error.object}` is not valid Unicode", "remove the broken character") from None
     return _STAND_IN.sub(lambda found: chr(int(found[1], 16)), text.getvalue())
 
 

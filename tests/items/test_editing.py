@@ -173,3 +173,13 @@ def test_the_shell_completes_ids_and_versions(released):
 
     assert completions("show", "ans-") == [f"plain,ans-000{n}" for n in (1, 2, 3)]
     assert completions("diff", "v") == ["plain,v1.0.0"]
+
+
+def test_a_training_file_stays_private_and_gets_each_item_once(released):
+    training = released.write("../train.jsonl", "")
+    training.chmod(0o600)
+    released.run("retire", "ans-0001", "--to-training", training)
+    released.run("retire", "ans-0001", "--to-training", training, "--replaced-by", "ans-0002")
+    assert len(training.read_text().splitlines()) == 1
+    assert training.stat().st_mode & 0o777 == 0o600
+    released.run("retire", "ans-0003", "--to-training", "datasets/support/items/train.jsonl", code=2)

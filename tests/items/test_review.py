@@ -2,6 +2,7 @@ import os
 import select
 import subprocess
 from contextlib import suppress
+from datetime import date, timedelta
 
 import pytest
 
@@ -122,3 +123,33 @@ def test_on_a_terminal_retire_and_bump_ask_why(released):
     changelog = released.read("datasets/support/CHANGELOG.md")
     assert "The plan is gone" in changelog
     assert "Autumn clean-up" in changelog
+
+
+def test_a_reviewer_may_approve_again_what_was_set_back_to_draft(repo):
+    repo.item("ans-0001", status="draft")
+    repo.run("review", "--all", "--approve", "--by", "ms")
+    repo.run("edit", "ans-0001", "--set", "status=draft")
+    assert repo.json("review", "--all", "--approve", "--by", "ms") == [{"id": "ans-0001", "status": "active"}]
+
+
+def test_a_rewrite_by_hand_settles_a_dispute(repo):
+    repo.item("ans-0001", status="draft")
+    repo.run("review", "ans-0001", "--reject", "--by", "ms")
+    repo.replace(repo.path_of("ans-0001"), "30 days", "60 days")
+    assert repo.json("status")["next"] == "goldengit review"
+    assert repo.json("review", "--all", "--approve", "--by", "ms") == [{"id": "ans-0001", "status": "active"}]
+
+
+def test_an_item_from_a_time_zone_that_is_already_in_tomorrow_can_be_reviewed_and_retired(repo):
+    tomorrow = str(date.today() + timedelta(days=1))
+    repo.item("ans-0001", status="draft", created=tomorrow, reviewer=None, reviewed=None)
+    repo.run("review", "ans-0001", "--approve", "--by", "ms")
+    repo.run("retire", "ans-0001")
+    repo.commit()
+
+
+def test_a_retired_item_does_not_come_back_changed_on_its_old_approval(repo):
+    repo.item("ans-0001", status="retired")
+    repo.commit()
+    repo.item("ans-0001", must_include=["60 days"])
+    assert repo.findings() == [("stale_approval", "ans-0001")]

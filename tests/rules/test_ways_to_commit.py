@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -197,3 +198,23 @@ def test_under_the_pre_commit_framework(released, tmp_path):
     assert "never deleted" in released.git("commit", "-m", "Delete", code=1).text
     released.git("commit", "--no-verify", "-m", "Delete")
     assert "never deleted" in released.call("pre-commit", "run", "--all-files", code=1).text
+
+
+def test_an_existing_hook_that_is_a_link_still_finds_its_neighbours(released):
+    released.write("tools/hook", '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/greeting"\n').chmod(0o755)
+    released.write("tools/greeting", "theirs ran")
+    hook = released.root / ".git/hooks/pre-commit"
+    hook.unlink()
+    hook.symlink_to("../../tools/hook")
+    released.run("hooks", "install")
+    assert "theirs ran" in released.commit().text
+
+
+def test_a_test_suite_that_a_hook_runs_leaves_the_hooks_repository_alone(released, tmp_path):
+    git_dir = released.root / ".git"
+    inherited = {"GIT_DIR": str(git_dir), "GIT_INDEX_FILE": str(git_dir / "index")}
+    before = {path: path.read_bytes() for path in git_dir.rglob("*") if path.is_file()}
+    one_test = f"{__file__}::test_the_first_commit_is_checked"
+    options = ["-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
+    released.call(sys.executable, "-m", "pytest", *options, one_test, env=inherited)
+    assert {path: path.read_bytes() for path in git_dir.rglob("*") if path.is_file()} == before

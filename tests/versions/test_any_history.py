@@ -56,7 +56,8 @@ class Team(RuleBasedStateMachine):
 
     @rule()
     def approve(self):
-        items, _ = review.queue(self.workspace, self.workspace.snapshot(), "ms")
+        snapshot = self.workspace.snapshot()
+        items, _ = review.queue(snapshot, review.waiting(self.workspace, snapshot), "ms")
         review.review(self.workspace, [review.Ruling(item.id, "ms", True) for item in items])
 
     @rule(number=which)

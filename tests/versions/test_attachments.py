@@ -1,6 +1,11 @@
 import shutil
+from unittest.mock import create_autospec
 
 import pytest
+from team import Clone
+
+from goldengit.curate.attach import store_files
+from goldengit.store import objects
 
 FILES = "datasets/support/files"
 OLD, NEW = b"%PDF old\r\n\x00\xff", b"%PDF new\r\n\x00\xfe"
@@ -20,6 +25,7 @@ def overwrite(folder, content, damage):
     [file] = [path for path in folder.rglob("*") if path.is_file() and path.read_bytes() == content]
     file.chmod(0o644)
     file.write_bytes(damage)
+    file.chmod(0o444)  # DVC trusts a read-only object without looking.
 
 
 @pytest.fixture
@@ -112,3 +118,68 @@ def test_attach_fills_the_input_that_waits_for_a_file_or_the_one_named(repo):
     assert repo.fields("ext-0001")["input"] == "files/better.pdf"
     assert "attachments" not in repo.fields("ext-0001")
     assert "no file" in repo.run("attach", "ext-0001", "absent.pdf", code=2).err
+
+
+def test_the_safe_form_of_gc_keeps_old_versions_and_kept_runs(replaced):
+    repo, storage = replaced
+    rows = repo.write("../rows.jsonl", '{"id": "ext-0001", "output": "Within 30 days"}\n')
+    repo.run("record", rows, "--name", "first", "--keep")
+    repo.commit()
+    objects.add(repo.workspace.repo, [repo.write("../unused.pdf", "never committed")])
+    repo.run("push")
+    repo.call("dvc", "gc", "--all-commits", "--cloud", "--force")
+
+    def contents(folder):
+        return {path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    kept = contents(storage)
+    assert contents(repo.root / ".dvc/cache") == kept
+    [outputs] = kept - {OLD, NEW}
+    assert len(kept) == 3
+    assert b"Within 30 days" in outputs
+
+
+def test_a_thousand_files_are_added_and_read_with_dvc_opened_once_each(repo, monkeypatch):
+    from dvc.repo import Repo
+
+    opened = create_autospec(Repo.__init__, side_effect=Repo.__init__)
+    monkeypatch.setattr(Repo, "__init__", opened)
+    repo.add_dvc_remote()
+    workspace = repo.workspace
+    files = {f"files/{n}.txt": repo.write(f"../scans/{n}.txt", f"Scan {n}") for n in range(1000)}
+    workspace.write(store_files(workspace, workspace.snapshot(), files)[1])
+    wanted = {pointer.md5: path for path, pointer in workspace.outline().pointers.items()}
+    assert objects.push(workspace.repo, wanted) == 1000
+    shutil.rmtree(repo.root / ".dvc/cache")
+    fetched = objects.fetch(workspace.repo, wanted)
+    assert all(fetched[md5].read_bytes() == files[path].read_bytes() for md5, path in wanted.items())
+    assert opened.call_count == 3
+
+
+def test_attach_works_while_a_dvc_command_holds_its_lock(released):
+    from dvc.repo import Repo
+
+    with Repo(str(released.root)) as dvc, dvc.lock:
+        assert released.run("attach", "ans-0001", released.write("../a.pdf", OLD)).out == (
+            "ans-0001  draft  files/a.pdf\n"
+        )
+
+
+def test_a_failed_attach_leaves_the_original_and_the_item(released):
+    original = released.write("../a.pdf", OLD)
+    released.write(".dvc/cache", "a file where the folder should be")
+    released.run("attach", "ans-0001", original, code=2)
+    assert original.read_bytes() == OLD
+    assert released.git("status", "--porcelain").out == ""
+
+
+def test_a_dvc_set_up_that_was_there_first_is_kept_and_used(tmp_path):
+    repo = Clone(tmp_path / "repo")
+    config = "[cache]\n    dir = ../../shared-cache\n"
+    repo.write(".dvc/config", config)
+    repo.git("init", "-q")
+    repo.run("init", "support")
+    repo.item("ext-0001")
+    attach(repo, "ext-0001", OLD)
+    assert repo.read(".dvc/config") == config
+    assert [path.read_bytes() for path in (tmp_path / "shared-cache").rglob("*") if path.is_file()] == [OLD]

@@ -1,7 +1,10 @@
 import itertools
+import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -78,3 +81,64 @@ def test_commands_at_once_take_turns(released):
     assert at_once(["bump"], ["bump"]) == [0, 1]
     assert released.git("tag").out.split() == ["support/v1.0.0", "support/v1.1.0"]
     assert released.findings() == []
+
+
+def bump_until(clone, hook):
+    """Start a release, and return once git is in a hook that waits for the file `go` beside the clone."""
+    clone.item("ans-0004")
+    script = "#!/bin/sh\ntouch ../waiting\nwhile [ ! -e ../go ]; do sleep 0.05; done\n"
+    clone.write(f".git/hooks/{hook}", script).chmod(0o755)
+    bump = subprocess.Popen(["goldengit", "bump"], cwd=clone.root, start_new_session=True)
+    while not (clone.root.parent / "waiting").exists():
+        assert bump.poll() is None
+        time.sleep(0.05)
+    return bump
+
+
+def assert_released(clone):
+    assert clone.git("tag", "--points-at", "HEAD").out == "support/v1.1.0\n"
+    assert clone.git("status", "--porcelain").out == ""
+
+
+@pytest.mark.parametrize(("hook", "then"), [("pre-commit.local", "bump"), ("post-commit", "status")])
+def test_a_release_killed_with_its_git_is_finished_by_the_next_command(released, hook, then):
+    bump = bump_until(released, hook)
+    os.killpg(bump.pid, signal.SIGKILL)
+    bump.wait()
+    released.write("../go", "")
+    released.run(then)
+    assert_released(released)
+
+
+def test_a_commit_that_outlives_its_command_is_waited_for(released):
+    bump = bump_until(released, "commit-msg")
+    bump.kill()
+    bump.wait()
+    status = subprocess.Popen(["goldengit", "status"], cwd=released.root)
+    with pytest.raises(subprocess.TimeoutExpired):
+        status.wait(1)
+    released.write("../go", "")
+    assert status.wait(60) == 0
+    assert_released(released)
+
+
+def test_a_late_clean_up_does_not_stage_the_undoing_of_later_commits(released):
+    bump = bump_until(released, "commit-msg")
+    os.killpg(bump.pid, signal.SIGKILL)
+    bump.wait()
+    released.write("../go", "")
+    (released.root / ".git/index.lock").unlink()
+    released.git("reset", "-q", "--hard")
+    released.item("ans-0005")
+    released.commit()
+    released.run("status")
+    assert released.git("status", "--porcelain").out == ""
+
+
+def test_a_lock_that_another_git_left_is_named_and_left_alone(released):
+    released.item("ans-0004")
+    lock, before = released.write(".git/index.lock", ""), state(released)
+    assert f"delete {lock.resolve()}" in released.run("bump", code=2).err
+    assert state(released) == before
+    lock.unlink()
+    released.run("bump")

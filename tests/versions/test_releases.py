@@ -1,7 +1,9 @@
 import json
+import os
+import subprocess
 
 import pytest
-from team import question
+from team import Clone, question
 
 from goldengit.model.version import Version
 
@@ -169,3 +171,63 @@ def test_a_shallow_clone_is_not_taken_for_an_unreleased_dataset(released):
     assert "--unshallow" in ci.run("list", "--at", "1.0.0", code=2).err
     (ci.root / ci.path_of("ans-0001")).unlink()
     assert ci.findings() == [("released_item", "ans-0001")]
+
+
+def test_bump_keeps_what_the_team_wrote_as_they_saved_it(released):
+    readme, changelog = (f"datasets/support/{name}.md" for name in ("README", "CHANGELOG"))
+    released.replace(readme, "<!-- goldengit: to here -->", "Ask in the support channel.")
+    history = released.read(changelog) + "\n## 0.9.0 - 2025-01-01\n\nStill a spreadsheet.\n"
+    released.write(changelog, history.replace("\n", "\r\n").encode("utf-16"))
+    for id in ("ans-0001", "ans-0002"):
+        released.run("retire", id)
+        released.run("bump")
+    assert "Ask in the support channel." in released.read(readme)
+    text = (released.root / changelog).read_bytes().decode("utf-16")
+    assert "\r\n## 1.2.0" in text
+    assert text.endswith("\r\nStill a spreadsheet.\r\n")
+
+
+def test_a_release_stands_when_a_formatter_rewrites_its_record(released):
+    record = "datasets/support/releases/1.1.0.yaml"
+    released.write(".git/hooks/pre-commit.local", f"#!/bin/sh\necho >>{record}\ngit add {record}\n").chmod(
+        0o755
+    )
+    released.run("retire", "ans-0001")
+    released.run("bump")
+    assert released.git("tag", "--points-at", "HEAD").out == "support/v1.1.0\n"
+    assert released.git("diff", "HEAD").out == ""
+
+
+def test_without_the_setting_the_default_branch_is_the_release_branch(repo):
+    repo.git("symbolic-ref", "HEAD", "refs/heads/master")
+    repo.write("datasets/support/dataset.yaml", "format: 1\n")
+    repo.item("ans-0001")
+    assert repo.json("bump")["tag"] == "support/v1.0.0"
+
+
+def test_text_that_is_not_unicode_is_refused(released):
+    released.run("retire", "ans-0001")
+    assert "not valid Unicode" in released.run("bump", "-m", "caf\udce9", code=2).err
+
+
+def test_a_reader_that_stops_early_does_not_change_the_exit_code(released):
+    for id, code in (("ans-0001", 0), ("ans-9999", 2)):
+        reader, writer = os.pipe()
+        os.close(reader)
+        done = subprocess.run(["goldengit", "show", id], cwd=released.root, stdout=writer, stderr=writer)
+        os.close(writer)
+        assert done.returncode == code
+
+
+def test_two_datasets_release_apart_also_through_a_link_and_from_a_detached_head(tmp_path):
+    real = Clone.start(tmp_path / "Łódź team" / "repo")
+    (tmp_path / "link").symlink_to(real.root)
+    repo = Clone(tmp_path / "link")
+    repo.run("init", "sales")
+    repo.write("datasets/sales/items/ans-0001.yaml", repo.item("ans-0001").read_bytes())
+    assert repo.json("bump", cwd="datasets/support")["tag"] == "support/v1.0.0"
+    repo.git("switch", "-q", "--detach")
+    advice = repo.run("bump", "-d", "sales").err
+    repo.git("switch", "-qC", "main")
+    repo.call(*advice.split("`")[1].split())
+    assert repo.git("tag").out.split() == ["sales/v1.0.0", "support/v1.0.0"]

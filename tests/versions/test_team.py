@@ -1,5 +1,7 @@
 """Two clones and a bare remote."""
 
+import re
+
 import pytest
 
 
@@ -14,6 +16,11 @@ def squash(clone, branch):
     clone.git("switch", "-q", "main")
     clone.git("merge", "-q", "--squash", branch)
     clone.git("commit", "--no-verify", "-qm", f"Squash {branch}")
+
+
+def follow(clone, advice, which=0):
+    """Type a command that a message gives."""
+    clone.call(*advice.split("`")[1::2][which].split())
 
 
 def release_on_branch(clone, branch, id):
@@ -40,7 +47,7 @@ def test_from_a_draft_to_a_tagged_release_and_a_depth_1_check(clones):
 
     ci = author.clone("ci", "--depth=1", "--no-tags", "--branch=invoices")
     advice = ci.run("check", "--since", "origin/main", code=2).err
-    ci.call(*advice.split("`")[1].split())
+    follow(ci, advice)
     assert ci.findings("--since", "origin/main") == []
 
     squash(reviewer, "invoices")
@@ -89,11 +96,11 @@ def test_two_branches_that_release_one_version_conflict_and_redo_mends_it(releas
     released.run("tag")
     released.git("switch", "-q", "loser")
     assert "released first" in released.run("check", "--since", "main", code=1).out
-    assert "merge main first" in released.run("bump", "--redo", code=1).err
+    assert "`git merge main` first" in released.run("bump", "--redo", code=1).err
 
     released.git(how, "main", code=1)
     assert "--redo" in released.run("bump", code=1).err
-    assert released.json("bump", "--redo", "-m", "Add ans-0005")["version"] == "1.2.0"
+    assert released.json("bump", "--redo")["version"] == "1.2.0"
     if how == "rebase":
         released.git("rebase", "--continue")
     assert released.findings("--since", "main") == []
@@ -110,7 +117,7 @@ def test_two_clones_that_release_on_main_at_once(clones):
         clone.run("bump")
     first, second = clones
     first.run("push")
-    assert "bump --redo" in second.run("push", code=1).err
+    assert "`git pull --no-rebase`" in second.run("push", code=1).err
     second.git("pull", "--no-rebase", code=1)
     assert second.json("bump", "--redo")["tag"] == "support/v1.2.0"
     second.run("push")
@@ -125,10 +132,65 @@ def test_a_push_is_refused_whole_when_the_remote_has_another_tag_of_that_name(cl
     first.git("push", "-q", "origin", "support/v1.1.0")
     second.item("ans-0004")
     second.run("bump")
-    second.run("push", code=1)
+    advice = second.run("push", code=1).err
     assert (
         second.git("ls-remote", "origin", "main").out.split()[0] == first.git("rev-parse", "HEAD").out.strip()
     )
+    follow(second, advice, -1)
+    second.run("push")
+
+
+def test_a_tag_made_from_the_merged_branch_is_pushed(clones):
+    author, forge = clones
+    release_on_branch(author, "topic", "ans-0004")
+    author.run("push")
+    forge.git("fetch", "-q")
+    squash(forge, "origin/topic")
+    forge.git("push", "-q")
+    author.git("fetch", "-q")
+    author.run("tag")
+    assert "support/v1.1.0" in author.json("push")["refs"]
+
+
+def test_two_releases_of_different_versions_cannot_be_merged_side_by_side(released):
+    changelog = "datasets/support/CHANGELOG.md"
+    release_on_branch(released, "winner", "ans-0004")
+    released.git("switch", "-qc", "loser", "main")
+    released.item("ans-0005")
+    released.write(
+        changelog, released.read(changelog).replace("## 1.0.0", "## Plans\n\nInvoices.\n\n## 1.0.0")
+    )
+    released.run("bump", "major", "-m", "A fresh start")
+    squash(released, "winner")
+    released.git("switch", "-q", "loser")
+    released.git("merge", "main", code=1)
+    assert "2.0.0 does not build on 1.1.0" in released.commit(code=1).err
+    assert released.json("bump", "--redo")["version"] == "1.2.0"
+    text = released.read(changelog)
+    assert re.findall(r"^## (\S+)", text, re.MULTILINE) == ["1.2.0", "1.1.0", "1.0.0", "Plans"]
+    assert "A fresh start" in text
+    assert "<<<" not in text
+
+
+def test_a_clone_without_the_release_branch_takes_every_release_for_final(clones):
+    author, _ = clones
+    release_on_branch(author, "topic", "ans-0004")
+    author.run("push")
+    narrow = author.clone("narrow", "--single-branch", "--branch=topic")
+    narrow.git("rm", "-rq", "datasets/support/releases")
+    assert "is published" in narrow.commit(code=1).err
+    narrow.git("reset", "-q", "--hard")
+    narrow.item("ans-0005")
+    follow(narrow, narrow.run("bump", "--redo", code=1).err)
+    assert narrow.json("bump", "--redo")["added"] == ["ans-0004", "ans-0005"]
+
+
+def test_a_range_keeps_the_records_of_its_base_though_the_release_branch_here_is_behind(released):
+    release_on_branch(released, "upstream", "ans-0004")
+    released.git("switch", "-qc", "topic")
+    released.git("rm", "-q", "datasets/support/releases/1.1.0.yaml", released.path_of("ans-0004"))
+    released.commit()
+    assert released.findings("--since", "upstream") == [("record", None)]
 
 
 def test_an_edit_after_the_bump_is_caught_in_review_and_redone(released):
