@@ -68,6 +68,12 @@ def _merged_tip(repo: Repository, found: Snapshot) -> str:
     return tip
 
 
+def how_to_drop(snapshot: Snapshot, redo: Redo) -> str:
+    """The way out for a release that has nothing left to say."""
+    restore = f"git restore --source={redo.tip[:12]} --staged --worktree :/{snapshot.folder}/releases"
+    return f"so drop this release: run `{restore}`, and take it out of CHANGELOG.md and README.md"
+
+
 def drop_outdated_tags(repo: Repository, snapshot: Snapshot, redo: Redo, keep: str | None) -> None:
     """A redone release may have been tagged here, under a name that is now another's or nobody's."""
     for version, commit in history.tags(repo, snapshot.name).items():

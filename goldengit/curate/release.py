@@ -53,7 +53,10 @@ def plan(workspace: Workspace, level: BumpLevel | None = None, redo: bool = Fals
     snapshot, base = _without(found, unsound), workspace.committed(found)
     findings = check(proposal(repo, base and _without(base, unsound), snapshot))
     refuse(findings)
-    level = _level(snapshot, level, forced=bool(void))
+    level = _level(snapshot, level)
+    if snapshot.unreleased.level is None and not void:
+        fix = mending.how_to_drop(snapshot, redoing) if redoing else ""
+        raise Refused(f"nothing has changed since {snapshot.version}", fix)
     version = found.version.next(level) if found.version else FIRST
     branch = history.release_branch(repo, snapshot)
     tag = version.tag(snapshot.name) if repo.branch() == branch else None
@@ -104,7 +107,7 @@ def _default_why(planned: Plan) -> str:
     return "; ".join(written) or changelog.summary(planned.changes)
 
 
-def _level(snapshot: Snapshot, asked: BumpLevel | None, forced: bool) -> BumpLevel:
+def _level(snapshot: Snapshot, asked: BumpLevel | None) -> BumpLevel:
     released, changed = snapshot.released.entries, snapshot.unreleased
     if waiting := [id for id in released if snapshot.items[id].status in ("draft", "disputed")]:
         raise Refused(
@@ -113,8 +116,6 @@ def _level(snapshot: Snapshot, asked: BumpLevel | None, forced: bool) -> BumpLev
         )
     if not released and not snapshot.active:
         raise Refused("there is no active item to release", "have a second person run `goldengit review`")
-    if changed.level is None and not forced:
-        raise Refused(f"nothing has changed since {snapshot.version}")
     if asked and released and not covers(asked, changed.level):
         causes = [
             f"{kind} {some(changed.ids[kind], 20)}"

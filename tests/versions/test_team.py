@@ -230,6 +230,14 @@ def test_a_record_that_lands_with_other_content_gets_no_tag_and_is_voided(releas
     assert released.git("tag").out.split() == ["support/v1.0.0", "support/v1.2.0"]
 
 
+def test_a_release_whose_changes_were_all_undone_can_be_dropped(released):
+    release_on_branch(released, "topic", "ans-0004")
+    released.git("rm", "-q", released.path_of("ans-0004"))
+    follow(released, released.run("bump", "--redo", code=1).err)
+    released.commit()
+    assert released.findings("--since", "main") == []
+
+
 def test_a_published_release_cannot_be_redone(released):
     released.item("ans-0004")
     assert "is final" in released.run("bump", "--redo", code=1).err
