@@ -280,3 +280,8 @@ def test_a_range_points_out_a_loosened_gate_and_a_swapped_baseline(released):
     said = released.run("check", "--since", "main").out
     assert "loosens gate.alpha, gate.high_risk\n" in said
     assert "swaps the baseline" in said
+
+
+def test_a_ref_that_looks_like_an_option_is_only_a_name(released):
+    assert "has no commit" in released.run("check", "--since=--output=written", code=2).err
+    assert not (released.root / "written").exists()
