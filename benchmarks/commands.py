@@ -76,7 +76,8 @@ def hook(bench: Bench, prepare: Prepare, repeat: int) -> Timing:
 def beside_peer(folder: Path, sizes: Sequence[int]) -> None:
     checker = [peer("check-jsonschema") / "check-jsonschema", "--schemafile", SCHEMA]
     print(
-        "| Work | Items | Repository | goldengit | check-jsonschema | Peer / ours |\n|---|--:|---|--:|--:|--:|"
+        "| Work | Items | Repository | goldengit | check-jsonschema | Peer / ours |\n"
+        "|---|--:|---|--:|--:|--:|"
     )
     for size in (size for size in sizes if size <= 10_000):
         for kind in ("plain", "crowded"):

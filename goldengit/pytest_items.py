@@ -53,7 +53,8 @@ class GoldenItem:
     def run(self, target: "Target | None" = None, *, timeout: float | None = None) -> None:
         """Make one trial as `goldengit run` does, with history, attachments, profile and end state."""
         __tracebackhide__ = True
-        from goldengit.evaluate import runner, targets
+        from goldengit.evaluate import targets
+        from goldengit.evaluate.options import TIMEOUT
         from goldengit.evaluate.schedule import Schedule
 
         usual, made = self._exam.settings, list[Trial]()
@@ -61,7 +62,7 @@ class GoldenItem:
             raise BadInput("there is no system to run", "give `run` a target, or set one in dataset.yaml")
         settings = Settings({**usual.values, "target": targets.spelled_out(target)})
         workspace = self._exam.dataset.workspace
-        with Schedule(workspace, settings, [self.item], 1, timeout or runner.TIMEOUT) as schedule:
+        with Schedule(workspace, settings, [self.item], 1, timeout or TIMEOUT) as schedule:
             schedule.run([(self.item, 0)], lambda id, number, trial: made.append(trial))
         self._require(*made)
 

@@ -7,7 +7,8 @@ from goldengit.evaluate.doubts import ACCEPT
 from goldengit.evaluate.pairing import Exam
 from goldengit.model.errors import BadInput, Inconclusive
 from goldengit.model.run import Run
-from goldengit.model.snapshot import DATASETS, Snapshot
+from goldengit.model.snapshot import Snapshot
+from goldengit.model.tree import DATASETS
 from goldengit.store import baselines, history
 from goldengit.store.git import Repository
 from goldengit.store.loading import load

@@ -51,11 +51,7 @@ class Grader:
     @classmethod
     def of(cls, settings: Settings, items: Iterable[Item]) -> Self:
         """Raises `BadInput` now if these items may need a judge whose key or SDK is missing."""
-        # A target given as one line is looked at as a URL, the only kind that has secrets.
-        target = settings["target"] or {}
-        secrets = Secrets(
-            {**settings.values, "target": {"url": target} if isinstance(target, str) else target}
-        )
+        secrets = Secrets(settings.values)
         if not settings["judge"]:
             return cls(secrets)
         from goldengit.evaluate.judge import Judge

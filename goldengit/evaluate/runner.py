@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 from goldengit.evaluate import system, targets
 from goldengit.evaluate.grading import Grader, places
-from goldengit.evaluate.options import JOBS, Progress
-from goldengit.evaluate.options import TIMEOUT as TIMEOUT
+from goldengit.evaluate.options import JOBS, TIMEOUT, Progress
 from goldengit.evaluate.options import RunOptions as RunOptions
 from goldengit.evaluate.readiness import Gap, gaps_of
 from goldengit.evaluate.schedule import Planned, Schedule

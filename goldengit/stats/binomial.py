@@ -1,56 +1,49 @@
-"""The binomial distribution, on the standard library: importing scipy takes longer than most comparisons."""
+"""The binomial distribution, on arrays. numpy and scipy are slow to import, so import this module late."""
 
-from bisect import bisect_right
-from collections.abc import Mapping
-from itertools import accumulate
-from math import exp, fsum, lgamma, log, log1p
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
 
-
-def chance(k: int, n: int, p: float) -> float:
-    """P(X = k)."""
-    if p in (0, 1) or not 0 <= k <= n:
-        return float(k == n * p)
-    return exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) + k * log(p) + (n - k) * log1p(-p))
+Counts = NDArray[np.int64]
+Chances = NDArray[np.float64]
 
 
-def likely(n: int, p: float, least: float = 1e-300) -> dict[int, float]:
-    """Each outcome, in order, with its chance; less those under `least` times that of the likeliest.
-
-    Each is worked out from its neighbour, which keeps more digits than `chance` does.
-    """
-    low = high = min(n, int((n + 1) * p))
-    weights = {low: 1.0}
-    while high < n and weights[high] > least:
-        weights[high + 1] = weights[high] * (n - high) / (high + 1) * p / (1 - p)
-        high += 1
-    while low > 0 and weights[low] > least:
-        weights[low - 1] = weights[low] * low / (n - low + 1) * (1 - p) / p
-        low -= 1
-    total = fsum(weights.values())
-    return {k: weights[k] / total for k in range(low, high + 1)}
+def at_most(k: ArrayLike, n: ArrayLike, p: float) -> Chances:
+    """P(X <= k), where k may be negative."""
+    k = np.asarray(k)
+    return np.where(k < 0, 0.0, special.bdtr(np.clip(k, 0, n), n, p))
 
 
-def weighted_at_most(limit: int, coins: Mapping[int, int]) -> float:
+def likely(n: int, p: float, spread: float) -> tuple[Counts, Chances]:
+    """The outcomes within `spread` standard deviations of the mean, and the chance of each."""
+    reach = spread * (np.sqrt(n * p * (1 - p)) + 3)  # The 3 covers the long tail of a rare event.
+    k = np.arange(max(0, int(n * p - reach)), min(n, int(n * p + reach)) + 1)
+    ways = special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
+    chances = np.exp(ways + special.xlogy(k, p) + special.xlog1py(n - k, -p))
+    return k, chances / chances.sum()
+
+
+def critical(flips: Counts, alpha: float) -> Counts:
+    """For each number of flips, the most gains with which McNemar's test blocks; -1 if it never does."""
+    guess = np.floor((flips - 1 + special.ndtri(alpha) * np.sqrt(flips)) / 2)
+    gains: Counts = np.maximum(guess, -1).astype(np.int64)
+    while (too_many := at_most(gains, flips, 0.5) > alpha).any():
+        gains -= too_many
+    while (too_few := at_most(gains + 1, flips, 0.5) <= alpha).any():
+        gains += too_few
+    return gains
+
+
+def weighted_at_most(limit: int, coins: dict[int, int]) -> float:
     """The chance that the heads weigh at most `limit`, given how many fair coins have each weight."""
-    lightest = min(coins)
-    heads = likely(coins[lightest], 0.5)
-    weighs, at_most = [lightest * k for k in heads], [0.0, *accumulate(heads.values())]
-    others = _totals({weight: many for weight, many in coins.items() if weight != lightest})
-    return fsum(each * at_most[bisect_right(weighs, limit - total)] for total, each in others.items())
-
-
-def _totals(coins: Mapping[int, int]) -> dict[int, float]:
-    """What the heads may weigh together, with the chance of each."""
-    if not coins:
-        return {0: 1.0}
-    import numpy as np
-
+    lightest, *others = sorted(coins)
     least, chances = 0, np.ones(1)
-    for weight, many in coins.items():
-        heads = likely(many, 0.5, 1e-90)
+    for weight in others:
+        heads, each = likely(coins[weight], 0.5, spread=20)
         wider = np.zeros(len(chances) + weight * (len(heads) - 1))
-        for step, each in enumerate(heads.values()):
-            wider[step * weight :][: len(chances)] += each * chances
+        for step, chance in enumerate(each):
+            wider[step * weight :][: len(chances)] += chance * chances
         first, last = np.flatnonzero(wider > 1e-90)[[0, -1]]
-        least, chances = least + weight * min(heads) + int(first), wider[first : last + 1]
-    return dict(enumerate(chances.tolist(), least))
+        least, chances = least + weight * int(heads[0]) + int(first), wider[first : last + 1]
+    room = (limit - least - np.arange(len(chances))) // lightest
+    return float(chances @ at_most(room, coins[lightest], 0.5))

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import NamedTuple
 
-from goldengit.stats.binomial import weighted_at_most
-
 
 class Significance(NamedTuple):
     p_worse: float
@@ -22,6 +20,8 @@ def sign_flip(differences: Iterable[int]) -> Significance:
     flips = [difference for difference in differences if difference]
     if not flips:
         return Significance(1.0, 1.0, 0)
+    from goldengit.stats.binomial import weighted_at_most
+
     sizes = Counter(map(abs, flips))
     gained = sum(difference for difference in flips if difference > 0)
     lost = gained - sum(flips)

@@ -4,10 +4,6 @@ Items are independent and run once. Each is gained with the chance `churn`, and 
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from math import fsum, isqrt
-
-from goldengit.stats.binomial import chance, likely
 
 ALPHA = 0.025
 POWER = 0.8
@@ -21,26 +17,10 @@ def power(items: int, drop: float, churn: float = 0, alpha: float = ALPHA) -> fl
     flip = min(drop + 2 * churn, 1)
     if not (flip and items and alpha):
         return 0.0
-    flips = likely(items, flip, 1e-12)
-    blocks = _blocking(min(flips), churn / flip, alpha)
-    return fsum(each * blocked for each, blocked in zip(flips.values(), blocks, strict=False))
+    from goldengit.stats import binomial
 
-
-def _blocking(flips: int, gain: float, alpha: float) -> Iterator[float]:
-    """The chance of a block with this many flips, then one more, and so on. `gain` is each flip's chance."""
-    most = flips // 2 - 5 * isqrt(flips) - 1  # The most gains that block. This is too few, and rises below.
-    p_worse, blocks = (
-        fsum(each for k, each in likely(flips, p, 1e-30).items() if k <= most) for p in (0.5, gain)
-    )
-    while True:
-        while most < flips and (more := p_worse + chance(most + 1, flips, 0.5)) <= alpha * (1 + 1e-9):
-            most, p_worse = most + 1, more
-            blocks += chance(most, flips, gain)
-        yield blocks
-        # One more flip leaves a tail only from its edge, and only as a gain.
-        p_worse -= chance(most, flips, 0.5) * 0.5
-        blocks -= chance(most, flips, gain) * gain
-        flips += 1
+    flips, chances = binomial.likely(items, flip, spread=7)
+    return float(chances @ binomial.at_most(binomial.critical(flips, alpha), flips, churn / flip))
 
 
 def items_needed(drop: float, churn: float = 0, alpha: float = ALPHA, target: float = POWER) -> int | None:

@@ -46,7 +46,13 @@ def _secrets(settings: Mapping[str, Any]) -> Iterator[str]:
         for value in profile.values():
             yield from _filled(value)
     reads = [read for tool in settings.get("verifiers", {}).values() for read in tool.values()]
-    for endpoint in (settings.get("target", {}), settings.get("judge", {}), *reads):
+    target = settings.get("target") or {}
+    # A target given as one line is looked at as a URL, the only kind that has secrets.
+    for endpoint in (
+        {"url": target} if isinstance(target, str) else target,
+        settings.get("judge", {}),
+        *reads,
+    ):
         yield os.environ.get(endpoint.get("api_key_env", ""), "")
         for name, value in endpoint.get("headers", {}).items():
             if name.lower() not in ("accept", "content-type"):

@@ -15,7 +15,8 @@ from goldengit.model.fields import is_attachment
 from goldengit.model.finding import Level
 from goldengit.model.item import Item, as_text
 from goldengit.model.run import Run
-from goldengit.model.snapshot import DATASETS, Snapshot
+from goldengit.model.snapshot import Snapshot
+from goldengit.model.tree import DATASETS
 from goldengit.store import runs as store
 from goldengit.store.workspace import Workspace
 

@@ -123,6 +123,6 @@ def baseline(evidence: Evidence) -> Iterator[Concern]:
             f"{count(len(unscored), 'item')} of {snapshot.version}: {ids(unscored)}"
         )
         yield evidence.concern("baseline", "medium", message, f"make a new one: {again}", unscored)
-    if not run.pins:
+    if not run.pins.keys() - {"grader", "target"}:  # goldengit sets those two by itself.
         message = f"the baseline {run.name} has no pins, so nothing says which model or prompt it scored"
         yield evidence.concern("pins", "low", message, f"make one that does: {again}", at="pins")

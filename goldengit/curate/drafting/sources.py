@@ -12,7 +12,8 @@ from goldengit.model.errors import BadInput, Refused
 from goldengit.model.globs import matcher
 from goldengit.model.item import Item
 from goldengit.model.pointer import Pointer
-from goldengit.model.snapshot import DATASETS, Snapshot
+from goldengit.model.snapshot import Snapshot
+from goldengit.model.tree import DATASETS
 from goldengit.rules import personal_data
 from goldengit.rules.leaks.passages import passages
 from goldengit.rules.leaks.scanner import Wanted, scan

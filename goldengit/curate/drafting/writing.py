@@ -89,7 +89,7 @@ class _Writer:
         self.tally = Tally()
         settings = snapshot.settings
         self._chat = Chat({**settings["judge"], "parameters": settings["judge.parameters"]}, "the judge")
-        self._secrets = Secrets({"judge": settings["judge"]})
+        self._secrets = Secrets(settings.values)
         self._progress = progress
         self._seconds = TIMEOUTS * settings["judge.timeout"]
         self._known = growth.Known(snapshot.items.values())

@@ -7,7 +7,8 @@ from itertools import filterfalse
 
 from goldengit.model.globs import matcher
 from goldengit.model.item import Item
-from goldengit.model.snapshot import DATASETS, Snapshot
+from goldengit.model.snapshot import Snapshot
+from goldengit.model.tree import DATASETS
 from goldengit.rules.proposal import Proposal
 from goldengit.rules.waivers import waived
 
