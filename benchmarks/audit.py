@@ -28,7 +28,6 @@ def build(root: Path, size: int) -> None:
     workspace = init(repo, "support")
     slices = {f"slice-{number}": {"watch": ["policy.md"]} for number in range(10)}
     (workspace.path / "dataset.yaml").write_text(yaml.safe_dump({"format": 1, "slices": slices}))
-    (workspace.path / "items").mkdir()
     text = ""
     for number in range(size):
         text = f"{text} Please?" if number % 50 == 1 else prose.sentence()

@@ -34,7 +34,7 @@ from goldengit.store.workspace import Workspace
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Apply a sheet from `export --format review`.",
 )
-@click.option("--encoding", help="The sheet's encoding, if it is CSV and not UTF-8.")
+@options.encoding
 @options.by
 @options.dataset
 @options.as_json

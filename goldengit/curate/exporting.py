@@ -10,13 +10,13 @@ from typing import Any
 
 from goldengit.curate import review_sheet
 from goldengit.curate.exposure import Exposure, exposure
-from goldengit.curate.review import awaiting
 from goldengit.formats import cells
 from goldengit.formats.peers import PEERS
 from goldengit.formats.peers.common import Written
 from goldengit.model.errors import BadInput
 from goldengit.model.fields import FIELDS
 from goldengit.model.item import Item
+from goldengit.model.review import awaiting
 from goldengit.model.selection import Filters, select
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import some

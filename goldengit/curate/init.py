@@ -84,6 +84,7 @@ def init(repo: Repository, name: str) -> Workspace:
         earlier = ignore.read_bytes().rstrip() + b"\n" if ignore.exists() else b""
         hooks.install(repo)
         workspace.write({**writes, f"{workspace.folder}/.gitignore": earlier + GITIGNORE.encode()})
+        (workspace.path / "items").mkdir(exist_ok=True)
     return workspace
 
 

@@ -7,8 +7,7 @@ from goldengit.curate import revise
 from goldengit.model import review as standing
 from goldengit.model.errors import Refused
 from goldengit.model.item import Item
-from goldengit.model.review import awaiting as awaiting
-from goldengit.model.review import person
+from goldengit.model.review import awaiting, person
 from goldengit.model.snapshot import Snapshot
 from goldengit.store.workspace import Workspace
 

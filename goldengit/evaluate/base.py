@@ -79,7 +79,7 @@ def _named(repo: Repository, ref: str, head: str) -> str:
 
 def _fork(repo: Repository, own: Snapshot, head: str) -> str:
     authority = _authority(repo, own, head)
-    branch, tip = authority.settings["release_branch"], history.release_tip(repo, authority)
+    branch, tip = history.release_branch(repo, authority), history.release_tip(repo, authority)
     if not (fork := tip and repo.merge_base(tip, head)):
         raise Inconclusive(f"this clone cannot tell where HEAD left {branch}", _fetch(repo, branch))
     return fork

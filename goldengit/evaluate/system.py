@@ -9,7 +9,7 @@ from goldengit.evaluate.options import RunOptions
 from goldengit.model.fingerprint import digest
 from goldengit.model.run import Run
 from goldengit.model.settings import Settings
-from goldengit.model.snapshot import DATASETS
+from goldengit.model.tree import DATASETS
 from goldengit.store import objects
 from goldengit.store.git import Repository
 from goldengit.store.secrets import Secrets

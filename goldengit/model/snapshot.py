@@ -13,8 +13,7 @@ from goldengit.model.item import Item
 from goldengit.model.pointer import Pointer
 from goldengit.model.release import Release, manifest_at
 from goldengit.model.settings import Settings
-from goldengit.model.tree import DATASETS as DATASETS
-from goldengit.model.tree import Tree
+from goldengit.model.tree import DATASETS, Tree
 from goldengit.model.version import Version
 from goldengit.model.words import count, did_you_mean, some
 

@@ -94,7 +94,7 @@ def outlast_commit(repo: Repository, seconds: float) -> None:
 
 
 def _is_running(pid: int) -> bool:
-    import psutil  # type: ignore[import-untyped]
+    import psutil
 
     try:
         return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)

@@ -46,7 +46,7 @@ def _secrets(settings: Mapping[str, Any]) -> Iterator[str]:
         for value in profile.values():
             yield from _filled(value)
     reads = [read for tool in settings.get("verifiers", {}).values() for read in tool.values()]
-    target = settings.get("target") or {}
+    target: Any = settings.get("target") or {}
     # A target given as one line is looked at as a URL, the only kind that has secrets.
     for endpoint in (
         {"url": target} if isinstance(target, str) else target,

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from goldengit.model.errors import BadInput
-from goldengit.model.snapshot import DATASETS, Snapshot, folder_of
+from goldengit.model.snapshot import Snapshot, folder_of
+from goldengit.model.tree import DATASETS
 from goldengit.model.words import did_you_mean, some
 from goldengit.store import history, transaction
 from goldengit.store.git import Repository
