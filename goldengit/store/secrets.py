@@ -48,11 +48,9 @@ def _secrets(settings: Mapping[str, Any]) -> Iterator[str]:
     reads = [read for tool in settings.get("verifiers", {}).values() for read in tool.values()]
     target: Any = settings.get("target") or {}
     # A target given as one line is looked at as a URL, the only kind that has secrets.
-    for endpoint in (
-        {"url": target} if isinstance(target, str) else target,
-        settings.get("judge", {}),
-        *reads,
-    ):
+    target = {"url": target} if isinstance(target, str) else target
+    endpoints: list[Any] = [target, settings.get("judge", {}), *reads]
+    for endpoint in endpoints:
         yield os.environ.get(endpoint.get("api_key_env", ""), "")
         for name, value in endpoint.get("headers", {}).items():
             if name.lower() not in ("accept", "content-type"):
