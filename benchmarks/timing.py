@@ -5,7 +5,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,16 @@ PEERS = Path(os.environ.get("BENCH_PEERS", Path(__file__).parent.parent / ".venv
 NO_TELEMETRY = {"DVC_NO_ANALYTICS": "1", "LOGFIRE_SEND_TO_LOGFIRE": "false", "HF_HUB_DISABLE_TELEMETRY": "1"}
 # An installed package has its bytecode, so an editable one must be allowed to write its own.
 ENVIRONMENT = os.environ | NO_TELEMETRY | {"PYTHONDONTWRITEBYTECODE": ""}
+
+# A child's peak memory starts from its parent's, so the parent has to be small.
+LAUNCHER = """
+import os, sys, time
+output, *command = sys.argv[1:]
+redirect = [(os.POSIX_SPAWN_OPEN, 1, output, os.O_WRONLY, 0), (os.POSIX_SPAWN_DUP2, 1, 2)]
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ, file_actions=redirect), 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -43,25 +52,14 @@ def measure(
     for _ in range(repeat):
         if before:
             before()
-        with tempfile.TemporaryFile() as output:
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=ENVIRONMENT,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            times.append(time.perf_counter() - start)
-            peaks.append(usage.ru_maxrss / 1024)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode not in codes:
-                output.seek(0)
-                raise SystemExit(
-                    f"{command} exited with {process.returncode}:\n{output.read().decode()[-2000:]}"
-                )
+        with tempfile.NamedTemporaryFile() as output:
+            launch = [sys.executable, "-S", "-c", LAUNCHER, output.name, *command]
+            said = subprocess.check_output(launch, cwd=folder, env=ENVIRONMENT, stdin=subprocess.DEVNULL)
+            code, seconds, kilobytes = map(float, said.split())
+            if code not in codes:
+                raise SystemExit(f"{command} exited with {code:g}:\n{output.read().decode()[-2000:]}")
+        times.append(seconds)
+        peaks.append(kilobytes / 1024)
     return Timing(statistics.median(times), max(peaks))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from goldengit.evaluate.doubts import ACCEPT
 from goldengit.evaluate.pairing import Exam
+from goldengit.evaluate.system import is_bytecode
 from goldengit.model.errors import BadInput, Inconclusive
 from goldengit.model.run import Run
 from goldengit.model.snapshot import Snapshot
@@ -59,7 +60,7 @@ def find(workspace: Workspace, ref: str | None) -> Base:
         return Base(own, own)
     commit = _named(repo, ref, head) if ref else _fork(repo, own, head)
     tree = GitTree(repo, commit)
-    if all(map(_CURATED, own.tree.changed_since(tree))):
+    if all(_CURATED(path) or is_bytecode(path) for path in own.tree.changed_since(tree)):
         return Base(own, own)
     try:
         if baselines.names(tree, own.folder):

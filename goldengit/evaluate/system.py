@@ -93,4 +93,9 @@ def _edits(repo: Repository, commit: str) -> dict[str, str]:
 
 def _changed(repo: Repository, *commits: str) -> list[str]:
     paths = repo.records("diff", "--name-only", "--no-renames", "-z", "--end-of-options", *commits, "--")
-    return [path for path in paths if not path.startswith(f"{DATASETS}/")]
+    return [path for path in paths if not (path.startswith(f"{DATASETS}/") or is_bytecode(path))]
+
+
+def is_bytecode(path: str) -> bool:
+    """Running a Python target writes these, which changes nothing about the system."""
+    return "/__pycache__/" in f"/{path}"

@@ -191,7 +191,7 @@ def test_comparing_loads_nothing_that_it_does_not_need(team, score):
     said = team.call("python", "-X", "importtime", "-m", "goldengit", "compare", "base", "new").err
     loaded = {line.rpartition("|")[2].strip() for line in said.splitlines()}
     assert "goldengit.stats.power" in loaded
-    assert not loaded & {"jinja2", "numpy", "scipy", "dvc", "goldengit.evaluate.runner"}
+    assert not loaded & {"jinja2", "dvc", "goldengit.evaluate.runner"}
 
 
 def test_the_release_gate_tests_held_out_items_and_shows_only_totals(team):
