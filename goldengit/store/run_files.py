@@ -133,10 +133,23 @@ def _row(result: Result) -> dict[str, Any]:
 
 
 def _result(id: str, row: Mapping[str, Any], planned: int, held_out: bool = False) -> Result:
-    trials = tuple(map(_trial, row["verdicts"], row.get("checks") or [""] * len(row["verdicts"])))
-    _require(len(trials) == planned)
-    labels = {name: str(row[name]) for name in _LABELS if name in row}
-    return Result(id, str(row["fingerprint"]), trials, held_out=held_out, **labels)
+    verdicts, checks = tuple(row["verdicts"]), tuple(row.get("checks") or ())
+    _require(len(verdicts) == planned)
+    return _shared(id, row["fingerprint"], held_out, verdicts, checks, *map(row.get, _LABELS))
+
+
+@lru_cache(200_000)  # Most rows are the same from run to run, and the audit reads twenty runs.
+def _shared(
+    id: str,
+    fingerprint: Any,
+    held_out: bool,
+    verdicts: tuple[Verdict, ...],
+    checks: tuple[str, ...],
+    *labels: Any,
+) -> Result:
+    trials = tuple(_trial(*each) for each in zip(verdicts, checks or [""] * len(verdicts), strict=True))
+    given = {name: str(value) for name, value in zip(_LABELS, labels, strict=True) if value is not None}
+    return Result(id, str(fingerprint), trials, held_out=held_out, **given)
 
 
 def _checks(trial: Trial) -> str:
