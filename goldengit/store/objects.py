@@ -169,6 +169,6 @@ def _dvc(repo: Repository) -> Iterator[Any]:
         if isinstance(error, BadInput | OSError):
             raise
         fix = "check the remote with `dvc status --cloud`"
-        raise BadInput(f"DVC could not reach its remote ({type(error).__name__})", fix) from None
+        raise BadInput(f"DVC or its remote failed ({type(error).__name__})", fix) from None
     finally:
         logging.disable(silenced)
