@@ -55,6 +55,7 @@ def command_page(name, command):
         return
     context = click.Context(command)
     arguments = [each.make_metavar(context) for each in command.params if isinstance(each, click.Argument)]
+    arguments = [each.replace("[[", "[").replace("]]", "]") for each in arguments]  # As older click has it.
     about, _, examples = inspect.cleandoc(command.help).partition("\b")
     yield f"### `{' '.join([name, *arguments])}`\n\n{about.strip()}\n"
     if examples:
