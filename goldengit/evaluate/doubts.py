@@ -29,6 +29,8 @@ def doubts(baseline: Run, candidate: Run, evidence: Evidence, held_out: bool) ->
     elif candidate.left_out:
         fix = "run without filters, or join the shards with `goldengit runs merge`"
         yield Doubt(f"{candidate.name} leaves out {count(candidate.left_out, 'item')}", fix)
+    elif "resumed" in candidate.pins:  # What passed before the edits may be broken by them.
+        yield Doubt(f"{candidate.name} was resumed {candidate.pins['resumed']}", "make a new run")
     elif not tally.covers(needed):
         has = f"{candidate.name} has verdicts for {tally.covered:,} of {count(tally.items, noun)}"
         yield Doubt(f"{has}, and needs {needed * 100:g}%", _resume(candidate))

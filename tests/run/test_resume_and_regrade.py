@@ -110,6 +110,7 @@ def test_a_kept_run_goes_on_as_a_new_run_that_names_any_edit(released, score):
     assert {trial.verdict for trial in score(resume="r", name="again").values()} == {"pass"}
     assert runs.load(released.workspace, "again").pins["resumed"] == "after edits to app.py"
     assert runs.load(released.workspace, "r") == kept
+    assert "resumed after edits to app.py" in released.run("compare", "r", "again", code=3).out
 
 
 def test_committing_the_code_that_a_run_scored_is_no_change(released, score):
