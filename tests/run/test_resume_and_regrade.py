@@ -33,6 +33,8 @@ def test_resume_runs_only_what_is_left(repo, monkeypatch, ending):
     repo.write("app.py", APP)
     monkeypatch.setenv("TROUBLE", "1")
     command = ["goldengit", "run", "--target", "app:answer", "--name", "r"]
+    # A suite that a shell started in the background ignores Ctrl-C, and its children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, cwd=repo.root, stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr.readline() == "stuck\n"
         process.kill() if ending == "kill" else process.send_signal(signal.SIGINT)
