@@ -4,7 +4,6 @@ import gc
 import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TypeVar
 
 from goldengit.cli.output import exit_on_failure, note
@@ -29,19 +28,24 @@ def main() -> None:
 
 
 def _in_background(work: Callable[[], T]) -> Callable[[], T]:
-    """Start the work. What is returned waits for its result, and repeats it in the open if it failed."""
+    """Start the work. What is returned waits for it, and gives its result or raises its error."""
     results: list[T] = []
+    failures: list[Exception] = []
 
     def attempt() -> None:
-        with suppress(Exception):
+        try:
             results.append(work())
+        except Exception as failure:
+            failures.append(failure)
 
     thread = threading.Thread(target=attempt, daemon=True)
     thread.start()
 
     def result() -> T:
         thread.join()
-        return results[0] if results else work()
+        if failures:
+            raise failures[0]
+        return results[0]
 
     return result
 

@@ -20,12 +20,6 @@ def folder(repo: Repository) -> Path:
     return repo.root / repo.git("rev-parse", "--git-path", "hooks")
 
 
-def is_installed(repo: Repository) -> bool:
-    """Whether something checks commits: our hook, or a hook framework that names ours."""
-    files = [folder(repo) / NAMES[0], repo.root / ".pre-commit-config.yaml"]
-    return files[0].is_file() and any(file.is_file() and b"goldengit" in file.read_bytes() for file in files)
-
-
 def install(repo: Repository) -> Path:
     """Install the hook under both names. One that is there already moves to `<name>.local` and still runs."""
     hooks = [folder(repo) / name for name in NAMES]
