@@ -18,6 +18,7 @@ from goldengit.clients.proxies import proxy_for
 from goldengit.clients.retries import Failure, Rejected, TimedOut, Transient, http_failure
 from goldengit.clients.threads import within
 from goldengit.formats import messages as forms
+from goldengit.formats import usage
 from goldengit.model.errors import BadInput, missing_extra
 from goldengit.model.reply import Reply
 from goldengit.scorers.json_values import parse
@@ -139,9 +140,8 @@ def _reply(body: str) -> Reply:
                 # A local server may give its file's path.
                 "model": re.sub(r"^(?:[A-Z]:)?[/\\].*[/\\]", "", str(said.get("model") or "")),
             }
-            return cast(
-                Reply, {"output": content.output, **{key: value for key, value in reply.items() if value}}
-            )
+            reported = {key: value for key, value in reply.items() if value}
+            return cast(Reply, {"output": content.output, **reported, **usage.spent(said)})
     raise Failure(f"the reply is no chat completion: {body}")
 
 

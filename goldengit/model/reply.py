@@ -11,6 +11,11 @@ class ToolCall(TypedDict):
     arguments: NotRequired[dict[str, Any]]
 
 
+class Usage(TypedDict):
+    input_tokens: int
+    output_tokens: int
+
+
 class Reply(TypedDict, total=False):
     """An absent key was not reported, which differs from an empty list or false."""
 
@@ -28,6 +33,11 @@ class Reply(TypedDict, total=False):
     error: str
     model: str
     """The one that answered."""
+    usage: Usage
+    cost: float
+    """What the call cost, in the target's own currency."""
+    scores: dict[str, float]
+    """The target's own measures of this reply. A boolean is 1 or 0."""
     bare: bool
     """The output is a mapping, and nothing says which of its fields is the answer."""
     data: Any

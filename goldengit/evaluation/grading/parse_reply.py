@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, cast, get_args
 
-from goldengit.formats import messages
+from goldengit.formats import messages, usage
 from goldengit.model.errors import BadInput
 from goldengit.model.items.item import as_text
 from goldengit.model.parsing.json_data import one_level, plain
@@ -25,6 +25,7 @@ def as_reply(returned: Any, field: str | None = None) -> Reply:
     if not isinstance(whole, Mapping):
         whole = {"output": whole}
     data = plain(whole.get("output", whole))
+    is_all_answer = field == "." and "output" not in whole  # Its `cost` may be an invoice's.
     if isinstance(data, dict | list) and (path := _path(data, field)):
         reply["data"], data, whole = data, path[-1], _around(path, whole)
     elif "output" in whole and (path := _path(whole, field)):
@@ -35,6 +36,8 @@ def as_reply(returned: Any, field: str | None = None) -> Reply:
     if field != "." and messages.holds_message(message.output):
         reply["bare"] = True
     reply = {"output": message.output, **reply, **_remarks(whole, message)}
+    if not is_all_answer:
+        reply |= _measures(whole)
     # None is "not reported": taking it for an empty list would pass a check on calls unseen.
     if (listed := whole.get("tool_calls")) is not None or message.tool_calls:
         calls = messages.tool_calls(_entries([] if listed is None else listed))
@@ -106,6 +109,16 @@ def _remarks(whole: Mapping[str, Any], message: messages.Message) -> dict[str, A
         "model": whole.get("model"),
     }
     return {key: plain(value) for key, value in remarks.items() if value and isinstance(value, str)}
+
+
+def _measures(whole: Mapping[str, Any]) -> dict[str, Any]:
+    """What is no number was not reported, and never fails the reply."""
+    given, scores = one_level(whole.get("scores")), {}
+    for name, value in given.items() if isinstance(given, Mapping) else ():
+        value = one_level(value)
+        if (found := float(value) if isinstance(value, bool) else usage.number(value)) is not None:
+            scores[plain(str(name))] = found
+    return usage.spent(whole) | ({"scores": scores} if scores else {})
 
 
 def _reported(whole: Mapping[str, Any]) -> dict[str, Any]:

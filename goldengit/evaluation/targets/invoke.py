@@ -138,4 +138,6 @@ def _or_fault(value: Any, is_entry: bool = False) -> Any:
     except Exception as error:
         if isinstance(value, list | tuple) and not is_entry:
             return [_or_fault(entry, is_entry=True) for entry in value]
+        if isinstance(value, Mapping) and not is_entry:
+            return {str(key): _or_fault(entry, is_entry=True) for key, entry in value.items()}
         return repr(value) if isinstance(value, BaseException) else BadInput(str(error))
