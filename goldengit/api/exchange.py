@@ -62,19 +62,22 @@ class Exchange(Base):
         format: str | None = None,
         files: StrPath | None = None,
         held_out: bool = False,
+        overwrite: bool = False,
         **filters: str | Sequence[str],
     ) -> "Exported":
         """Write the active items as a table or for another tool, or those that await review as a sheet.
 
         The format defaults to the suffix of `output`. Without `output`, the result's `content` has the bytes.
         `files` is a folder for the attachments. Filters are as for `items`.
+        A file that is not an earlier export is replaced only with `overwrite`.
 
             dataset.export("tests.yaml", format="promptfoo", slice="refunds")
         """
         from goldengit.dataset.exchange.exporter import export
 
         path, folder = (Path(each) if each else None for each in (output, files))
-        return export(self.workspace, self.snapshot, path, format, folder, held_out, checked_filters(filters))
+        chosen = checked_filters(filters)
+        return export(self.workspace, self.snapshot, path, format, folder, held_out, overwrite, chosen)
 
     def capture(
         self,

@@ -52,6 +52,7 @@ def import_(pairs: Sequence[str], dataset: str | None, as_json: bool, **flags: A
 @options.at
 @click.option("--files", metavar="DIR", type=click.Path(), help="Write attachments under DIR.")
 @click.option("--held-out", is_flag=True, help="Include the held-out items.")
+@click.option("--overwrite", is_flag=True, help="Replace FILE even if it is not an earlier export.")
 @options.filters("id", "status", "type", "slice", "risk", "tags")
 @options.dataset
 @options.as_json

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from goldengit.dataset.checks.leak_warning import Exposure, exposure
+from goldengit.dataset.exchange.earlier_export import refuse_other_file
 from goldengit.dataset.review import sheet as review_sheet
 from goldengit.formats.datasets import TOOLS
 from goldengit.formats.datasets.common import Converted
@@ -77,6 +78,7 @@ def export(
     format: str | None,
     files: Path | None,
     held_out: bool,
+    overwrite: bool,
     filters: Filters,
 ) -> Exported:
     format, syntax = _kind(format, output)
@@ -93,8 +95,11 @@ def export(
     items = visible(chosen, held_out)
     version = str(snapshot.version) if snapshot.is_released else "unreleased"
     converted = _converted(format, syntax, snapshot, items, version)
-    contents = [_ENCODERS[syntax](document) for document in converted.documents]
+    contents = _encoded(converted, format, syntax)
     paths = _paths(output, len(contents))
+    for path, content in zip(paths, contents, strict=False):
+        if path.exists() and not overwrite:
+            refuse_other_file(path, content, snapshot)
     absent = {id for ids in converted.left_out.values() for id in ids}
     exported = [item for item in items if item.id not in absent]
     copied = attachments.copy_out(workspace, exported, files) if files else {}
@@ -153,6 +158,12 @@ def _converted(
     typed = syntax == "xlsx"
     lines = ([to_cell(name, row[name], typed) if name in row else "" for name in header] for row in rows)
     return Converted([[header, *lines]])
+
+
+def _encoded(converted: Converted, format: str, syntax: str) -> list[bytes]:
+    if (format, syntax) == ("review", "xlsx"):
+        return [as_xlsx(grid, review_sheet.CHOICES) for grid in converted.documents]
+    return [_ENCODERS[syntax](document) for document in converted.documents]
 
 
 def _paths(output: Path | None, number: int) -> list[Path]:

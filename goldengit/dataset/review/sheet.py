@@ -1,40 +1,47 @@
 """The review sheet: verdicts from people who never touch git. It shows no earlier verdict."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from goldengit.dataset.review.decisions import ReviewDecision, Reviewed, decided, save
 from goldengit.formats.tables.reader import TableFile, scan_table
-from goldengit.formats.tables.rows import Row, fold, refuse_rows
-from goldengit.formats.tables.writer import Grid, from_cell, to_cell
+from goldengit.formats.tables.rows import Row, Table, fold, refuse_rows
+from goldengit.formats.tables.writer import Grid, for_reading, from_cell
 from goldengit.model.errors import BadFile, BadInput, Fix, GoldengitError, Refused
 from goldengit.model.items.assignments import YES_OR_NO
 from goldengit.model.items.fields import EXPECTATIONS, FIELDS, INPUTS, Fields, steps
 from goldengit.model.items.item import Item, as_text
 from goldengit.model.items.review import current_reviews, person
+from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import count, some
+from goldengit.scorers.reference import match_of
 from goldengit.storage.workspace import Workspace
 
 HEADER = (
-    *("id", "slice", "risk", "input", "criteria", "author"),
+    *("id", "slice", "risk", "input", "criteria", "item notes", "author"),
     *("reviewer", "agreed", "status", "note", "fingerprint"),
 )
+CHOICES = {"agreed": ("yes", "no")}
 _NEEDED = ("id", "input", "criteria", "agreed", "fingerprint")
 _VERDICTS = {
     **YES_OR_NO,
-    **dict.fromkeys(("agree", "agreed", "approve", "approved"), True),
-    **dict.fromkeys(("disagree", "disagreed", "reject", "rejected"), False),
+    **dict.fromkeys(("agree", "agreed", "approve", "approved", "ok", "okay"), True),
+    **dict.fromkeys(("disagree", "disagreed", "reject", "rejected", "not ok"), False),
 }
+_NOT_CHECKED = " (a note, not checked)"
+_LAYOUT = "•[]{}\"',:"
 
 
 def grid(items: Sequence[Item], typed: bool) -> Grid:
-    """`typed` is as for `to_cell`."""
+    """`typed` is as for `writer.to_cell`."""
     rows = (
         {"id": i.id, "slice": i.slice, "risk": i.risk, "author": i.author, "fingerprint": i.fingerprint}
         # `disputed` would give an earlier verdict away.
         | {"status": "active" if i.status == "active" else "draft", **_shown(i)}
+        | {"item notes": i.fields.get("notes", "")}
         for i in items
     )
-    return [HEADER, *([to_cell("", row[c], typed) if row.get(c) else "" for c in HEADER] for row in rows)]
+    return [HEADER, *([for_reading(row.get(c, ""), typed) for c in HEADER] for row in rows)]
 
 
 def _shown(item: Item) -> dict[str, str]:
@@ -42,7 +49,7 @@ def _shown(item: Item) -> dict[str, str]:
     expectations: list[str] = []
     for number, step in enumerate(steps(item.fields)):
         turn = f"Turn {number}: " if number else ""
-        inputs += [turn + as_text(step["input"])] if "input" in step else []
+        inputs += [turn + _plain(step["input"]).lstrip("\n")] if "input" in step else []
         inputs += (turn + line for line in _lines(step, INPUTS - {"input", "turns"}))
         expectations += (turn + line for line in _lines(step, EXPECTATIONS))
     return {"input": "\n".join(inputs), "criteria": "\n".join(expectations)}
@@ -52,16 +59,45 @@ def _lines(step: Fields, names: frozenset[str]) -> Iterator[str]:
     for name in FIELDS:
         if name in names and name in step:
             each_counts = isinstance(step[name], list) and name != "must_include_any"
+            label = name.replace("_", " ") + _NOT_CHECKED * (name == "reference" and not match_of(step))
             for value in step[name] if each_counts else [step[name]]:
-                yield f"{name.replace('_', ' ')}: {as_text(value)}"
+                yield _labelled(label, value, "")
+
+
+def _plain(value: Any, indent: str = "") -> str:
+    """A list or a mapping as an outline, which starts on a new line."""
+    if isinstance(value, dict) and value:
+        return "".join(f"\n{indent}{_labelled(key, each, indent)}" for key, each in value.items())
+    if isinstance(value, list) and value:
+        return "".join(f"\n{indent}• {_plain(each, indent + '  ').lstrip()}" for each in value)
+    return as_text(value)
+
+
+def _labelled(label: str, value: Any, indent: str) -> str:
+    text = _plain(value, indent + "  ")
+    return f"{label}:{text}" if text.startswith("\n") else f"{label}: {text}"
+
+
+def is_sheet(table: Table) -> bool:
+    return set(_NEEDED) <= set(map(fold, table.columns))
+
+
+def has_new_verdicts(table: Table, snapshot: Snapshot) -> bool:
+    """Whether a row has a verdict that its item's reviews lack."""
+    for cells in (cells for cells in map(_cells, table.rows) if cells.get("agreed")):
+        item = snapshot.items.get(cells.get("id", ""))
+        reviews = item.reviews if item else ()
+        people = {person(each.by) for each in reviews if each.fingerprint == cells.get("fingerprint")}
+        if not (person(cells["reviewer"]) in people if "reviewer" in cells else people):
+            return True
+    return False
 
 
 def apply(
     workspace: Workspace, source: bytes, name: str, by: str | None, adjudicate: bool, encoding: str | None
 ) -> Reviewed:
-    decisions, blank = _decisions(source, name, by, adjudicate, encoding)
+    decisions, refused, blank = _decisions(source, name, by, adjudicate, encoding)
     items: dict[str, Item] = {}
-    refused = []
     with workspace.changing() as snapshot:
         for row, decision in decisions:
             try:
@@ -73,6 +109,7 @@ def apply(
                 items[item.id] = decided(snapshot, item, decision)
             except GoldengitError as error:
                 refused.append(BadFile(name, row.line, error.message, error.fix))
+        refused.sort(key=lambda fault: fault.line)
         summary = Refused("\n".join([*map(str, refused), f"Refused {count(len(refused), 'row')}"]))
         summary.problems = refused
         notices = [f"Skipped {count(blank, 'row')} with nothing under `agreed`"] if blank else []
@@ -81,16 +118,17 @@ def apply(
 
 def _decisions(
     source: bytes, name: str, by: str | None, adjudicate: bool, encoding: str | None
-) -> tuple[list[tuple[Row, ReviewDecision]], int]:
+) -> tuple[list[tuple[Row, ReviewDecision]], list[BadFile], int]:
+    """The rows with a verdict, those that cannot be read, and how many are blank."""
     table = scan_table(TableFile(source, name, encoding=encoding), HEADER)
     if lacking := [column for column in _NEEDED if column not in map(fold, table.columns)]:
         fix = Fix("start from an exported review sheet", "goldengit export --format review")
         raise BadInput(f"{name} has no column {some(lacking)}", fix)
     decisions, faults, blank = [], list(table.faults), 0
     for each in table.rows:
-        cells = {fold(column): from_cell("", as_text(cell)) for column, cell in each.cells.items()}
-        verdict, reviewer = cells.get("agreed", "").lower(), cells.get("reviewer") or by
-        if not verdict:
+        cells = _cells(each)
+        verdict, reviewer = cells.get("agreed", "").lower().rstrip(".!"), cells.get("reviewer") or by
+        if not cells.get("agreed"):
             blank += 1
         elif verdict not in _VERDICTS:
             faults.append(BadFile(name, each.line, f"`agreed` is {cells['agreed']}", "write yes or no"))
@@ -104,14 +142,24 @@ def _decisions(
                 reviewer, _VERDICTS[verdict], cells.get("note"), adjudicate, cells["fingerprint"]
             )
             decisions.append((Row(each.line, cells), decision))
-    refuse_rows(faults)
-    return decisions, blank
+    if not decisions:
+        refuse_rows(faults)
+    return decisions, faults, blank
+
+
+def _cells(row: Row) -> dict[str, str]:
+    return {fold(column): from_cell("", as_text(cell)) for column, cell in row.cells.items()}
+
+
+def _words(text: str) -> list[str]:
+    """What a cell says, without what only lays it out."""
+    return [bare for word in text.replace(_NOT_CHECKED, "").split() if (bare := word.strip(_LAYOUT))]
 
 
 def _refuse_edits(row: Row, item: Item) -> None:
     """Someone who corrects a cell and agrees has agreed to the correction, not to the item."""
     for column, text in _shown(item).items():
-        if row.cells.get(column, "").split() != text.split():
+        if _words(row.cells.get(column, "")) != _words(text):
             fix = Fix("make the change in the item, then have it reviewed", f"goldengit edit {item.id}")
             raise Refused(f"the {column} of {item.id} was changed in the sheet", fix)
 

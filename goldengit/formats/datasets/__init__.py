@@ -14,6 +14,8 @@ class DatasetFormat(Protocol):
     """The names that tell its header, or its list of rows."""
     SYNTAXES: tuple[str, ...]
     """The kinds of file that it loads, the usual one first."""
+    WRITES: tuple[str, ...]
+    """The keys of a row that `write` makes."""
 
     def recognises(self, table: Table) -> bool: ...
 

@@ -1,7 +1,7 @@
 """Copilot Studio's test sets: single questions with a test method, or numbered conversations."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from goldengit.formats.datasets import common
@@ -15,12 +15,15 @@ from goldengit.model.items.item import Item
 
 COLUMNS: tuple[str, ...] = ("testmethodtype", "testmethod", "conversationnumber")
 SYNTAXES: tuple[str, ...] = ("csv",)
+WRITES: tuple[str, ...] = ()
 
 MAX_QUESTIONS = 100
 MAX_CONVERSATIONS = 20
 MAX_TURNS = 6
 MAX_CHARACTERS = 1_000
 
+_QUESTIONS = ["Question", "Expected response"]
+_CONVERSATIONS = ["conversationNumber", "question", "response"]
 _METHODS: dict[str, Fields] = {
     "comparemeaning": {"match": "meaning"},
     "exactmatch": {"match": "exact"},
@@ -74,14 +77,22 @@ def write(items: Sequence[Item], version: str) -> Converted:
         for name in dict.fromkeys(name for step in steps(item.fields) for name in _dropped(step)):
             unchecked[name].append(item.id)
     documents: list[Grid] = [
-        [["Question", "Expected response"], *(rows[0] for rows in questions[start : start + MAX_QUESTIONS])]
+        [_QUESTIONS, *(rows[0] for rows in questions[start : start + MAX_QUESTIONS])]
         for start in range(0, len(questions) or (0 if conversations else 1), MAX_QUESTIONS)
     ]
     for start in range(0, len(conversations), MAX_CONVERSATIONS):
         batch = enumerate(conversations[start : start + MAX_CONVERSATIONS], 1)
         lines = ([str(number), *row] for number, rows in batch for row in rows)
-        documents.append([["conversationNumber", "question", "response"], *lines])
+        documents.append([_CONVERSATIONS, *lines])
     return Converted(documents, unchecked, left_out)
+
+
+def holds_only(table: Table, items: Iterable[Item]) -> bool:
+    """Whether a table is as `write` makes it, and asks nothing but what these items do."""
+    if list(table.columns) not in (_QUESTIONS, _CONVERSATIONS):
+        return False
+    asked = {each.strip() for item in items for each in item.inputs if isinstance(each, str)}
+    return all(row.cells.get(table.columns[-2]) in asked for row in table.rows)
 
 
 def _why_left_out(turns: Sequence[Fields]) -> str | None:

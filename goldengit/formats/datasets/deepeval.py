@@ -10,6 +10,7 @@ from goldengit.model.items.item import Item
 
 COLUMNS: tuple[str, ...] = ("actual_output", "additional_metadata")
 SYNTAXES: tuple[str, ...] = ("json", "jsonl")
+WRITES: tuple[str, ...] = ("name", "input", "expected_output", "expected_tools", "additional_metadata")
 
 
 def recognises(table: Table) -> bool:

@@ -10,6 +10,7 @@ from goldengit.scorers.reference import match_of
 
 COLUMNS: tuple[str, ...] = ()
 SYNTAXES: tuple[str, ...] = ("jsonl", "json")
+WRITES: tuple[str, ...] = ("id", "input", "target", "metadata")
 
 _FIELDS = {"id", "input", "target", "choices", "metadata", "sandbox", "files", "setup"}
 

@@ -16,6 +16,7 @@ from goldengit.scorers.reference import match_of
 
 COLUMNS: tuple[str, ...] = ("vars", "assert", "__description", "__expected", "__expected1")
 SYNTAXES: tuple[str, ...] = ("yaml", "json", "jsonl")
+WRITES: tuple[str, ...] = ("description", "vars", "assert", "metadata", "options")
 
 _LISTS = {
     "must_include": ("icontains", "contains", "icontains-all", "contains-all"),

@@ -13,6 +13,7 @@ from goldengit.scorers.reference import match_of
 
 COLUMNS: tuple[str, ...] = ("inputs",)
 SYNTAXES: tuple[str, ...] = ("yaml", "json")
+WRITES: tuple[str, ...] = ("name", "inputs", "expected_output", "evaluators", "metadata")
 
 _SAME_MEANING = {
     "rubric": "The output means the same as the expected output.",

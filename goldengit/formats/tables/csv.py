@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Set
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from goldengit.formats.tables import find_header
@@ -21,7 +22,7 @@ def read(text: str, name: str, known: Set[str]) -> Table:
         delimiter, text = declared[1], text[declared.end() :]
     else:
         delimiter = _delimiter(text, name, known)
-    return find_header.table_of(list(_lines(text, name, delimiter)), name, known)
+    return replace(find_header.table_of(list(_lines(text, name, delimiter)), name, known), is_csv=True)
 
 
 def _delimiter(text: str, name: str, known: Set[str]) -> str:

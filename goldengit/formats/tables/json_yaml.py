@@ -69,6 +69,8 @@ def _key_of_rows(document: Any, name: str, known: Set[str], part: str | None) ->
         if not isinstance(document.get(part), list):
             raise BadInput(f"{name} has no list under `{part}`", f"it has {some(lists) or 'none'}")
         return part
+    if document.get("cases") == []:
+        return "cases"
     lists = [key for key in lists if any(isinstance(row, dict) for row in document[key])]
     fitting = [key for key in lists if any(isinstance(r, dict) and _fits(r, known) for r in document[key])]
     lists = fitting or ([] if _fits(document, known) else lists)

@@ -31,6 +31,8 @@ class Table:
     rows: Sequence[Row]
     is_grid: bool = False
     """Whether it is CSV or a sheet, where a list or a mapping can only be spelled as text."""
+    is_csv: bool = False
+    """Whether it is a grid that does not say which cells are text."""
     part: str = ""
     """The sheet or key that held the rows, where the file has several."""
     around: Mapping[str, Any] = field(default_factory=dict)
@@ -57,19 +59,34 @@ def find_columns(table: Table, mapping: Mapping[str, str], fields: Collection[st
 
 
 def _find_column(table: Table, path: str) -> Keys:
-    steps = path.strip().split(".")
+    steps, has_column = path.strip().split("."), False
     for length in range(len(steps), 0, -1):
         name = ".".join(steps[:length])
         matches = [name] if name in table.columns else [c for c in table.columns if fold(c) == fold(name)]
         if len(matches) > 1:
             raise BadInput(f"`{name}` could be any of {some(matches)} in {table.name}", "spell it exactly")
-        if matches:
-            keys = (matches[0], *steps[length:])
-            if len(keys) == 1 or any(lookup(row.cells, keys) is not None for row in table.rows):
-                return keys
-            raise BadInput(f"no row of {table.name} has a value at `{path}`")
+        for column in matches:
+            has_column = True
+            if length == len(steps):
+                return (column,)
+            for row in table.rows:
+                for keys in _ways(row.cells.get(column), steps[length:]):
+                    return (column, *keys)
+    if has_column:
+        raise BadInput(f"no row of {table.name} has a value at `{path}`")
     hint = did_you_mean(path, table.columns, f"its columns are {some(table.columns, 30)}")
     raise BadInput(f"{table.name} has no column `{path}`", hint)
+
+
+def _ways(value: Any, steps: Sequence[str]) -> Iterator[Keys]:
+    """The keys by which a dotted path leads to a value. A key may hold dots itself, as `input.value` does."""
+    if value is None:
+        return
+    if not steps:
+        yield ()
+    for length in range(len(steps), 0, -1):
+        key = ".".join(steps[:length])
+        yield from ((key, *rest) for rest in _ways(lookup(value, [key]), steps[length:]))
 
 
 def lookup(value: Any, keys: Iterable[str]) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from goldengit.formats import datasets
-from goldengit.formats.tables import columns, respelling
+from goldengit.formats.tables import columns, dates, respelling
 from goldengit.formats.tables.checksums import COLUMN, Checksums
 from goldengit.formats.tables.rows import Row, Table, find_columns, fold, lookup, noting_fault, refuse_rows
 from goldengit.formats.tables.writer import from_cell
@@ -20,6 +20,10 @@ from goldengit.model.words import some
 KNOWN_COLUMNS = (*columns.FIELD_BY_NAME, *datasets.COLUMNS)
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{16}-[0-9a-f]{16}").fullmatch
+
+_SHEET_ERROR = re.compile(
+    r"#(?:N/A|NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!)|Err:5\d\d"
+).fullmatch
 
 _TEXTS = {name for name in FIELDS if shape(name) in ("string", "any") and name not in DATE_FIELDS}
 
@@ -70,11 +74,13 @@ def map_columns(table: Table, mapped: Mapping[str, str]) -> MappedTable:
     by_line = {row.line: row for row in table.rows}
     originals = table.rows if len(rest.rows) == len(table.rows) else [by_line[row.line] for row in rest.rows]
     rows, faults, respelled = [], list(rest.faults), []
-    for row, original in zip(rest.rows, originals, strict=True):
-        given = {field_of[column]: value for column, value in row.cells.items() if column in field_of}
-        for field, keys in paths.items():
-            if (value := lookup(original.cells, keys)) is not None:
-                given[field] = value
+    values = [
+        {field_of[column]: value for column, value in row.cells.items() if column in field_of}
+        | {field: value for field, keys in paths.items() if (value := lookup(was.cells, keys)) is not None}
+        for row, was in zip(rest.rows, originals, strict=True)
+    ]
+    days = {name: dates.settled(given.get(name) for given in values) for name in DATE_FIELDS}
+    for row, given in zip(rest.rows, values, strict=True):
         with noting_fault(faults, table.name, row.line):
             sums = row.cells.get(COLUMN)
             if isinstance(sums, Checksums) and table.is_grid:
@@ -82,6 +88,11 @@ def map_columns(table: Table, mapped: Mapping[str, str]) -> MappedTable:
                 if any(loose_key(restored[name]) != loose_key(given[name]) for name in given.keys() & _TEXTS):
                     respelled.append(row.line)
                 given = restored
+            for name in DATE_FIELDS:
+                if isinstance(given.get(name), str):
+                    given[name] = days[name].get(given[name], given[name])
+            if table.is_csv and (sums or not is_ours):
+                _refuse_sheet_errors(given, mapping, sums)
             cells = _fields(given, is_ours, table.is_grid)
             if isinstance(sums, Checksums):
                 cells[COLUMN] = sums
@@ -89,6 +100,15 @@ def map_columns(table: Table, mapped: Mapping[str, str]) -> MappedTable:
                 cells["fingerprint"] = row.cells["fingerprint"]
             rows.append(Row(row.line, cells))
     return MappedTable(replace(table, rows=rows, faults=faults), mapping, tool, is_ours, respelled)
+
+
+def _refuse_sheet_errors(given: Mapping[str, Any], mapping: Mapping[str, str], sums: Any) -> None:
+    """CSV keeps a spreadsheet's error as text, which would become an item's input or answer."""
+    for name, cell in given.items():
+        is_error = isinstance(cell, str) and _SHEET_ERROR(cell) and not name.startswith("metadata")
+        if is_error and not (isinstance(sums, Checksums) and sums.holds(name, given)):
+            fix = "correct or empty the cell; if that text is meant, put it in a Text cell of a workbook"
+            raise BadInput(f"`{mapping[name]}` holds the spreadsheet error {cell}", fix)
 
 
 def _as_exported(table: Table) -> Table | None:

@@ -8,7 +8,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -41,6 +41,14 @@ def to_cell(field: str, value: Any, typed: bool = False) -> str:
     return _LIKE_AN_ESCAPE.sub(r"\\u0078", json.dumps(value, ensure_ascii=False))
 
 
+def for_reading(text: str, typed: bool = False) -> str:
+    """A cell that people read and no import takes back, so it need keep only its words."""
+    text = re.sub(r"\r\n?", "\n", text.strip())
+    if _LIKE_AN_ESCAPE.search(text):
+        return to_cell("", text, typed)
+    return f"'{text}" if text.startswith("<r>") or (not typed and looks_like_formula(text)) else text
+
+
 def from_cell(field: str, cell: str) -> Any:
     """Undo `to_cell` for text and inputs. Quotes that a person added around plain text stay."""
     if field != "input" and not cell.startswith('"'):
@@ -65,7 +73,8 @@ def as_csv(grid: Grid) -> bytes:
     return text.getvalue().encode("utf-8-sig")
 
 
-def as_xlsx(grid: Grid) -> bytes:
+def as_xlsx(grid: Grid, choices: Mapping[str, Sequence[str]] = {}) -> bytes:
+    """`choices` gives a column, by its name, a drop-down of these words. CSV has no such thing."""
     import xlsxwriter
 
     file = io.BytesIO()
@@ -77,6 +86,11 @@ def as_xlsx(grid: Grid) -> bytes:
             sheet.set_column(index, index, min(60, max(10, *map(len, column)) + 2), text)
         sheet.set_row(0, None, book.add_format({"bold": True}))
         sheet.freeze_panes(1, 1)
+        for name, words in choices.items():
+            # It offers and does not insist, since the reader takes other spellings too.
+            drop_down = {"validate": "list", "source": list(words), "show_error": False}
+            index = grid[0].index(name)
+            sheet.data_validation(1, index, max(1, len(grid) - 1), index, drop_down)
         for number, cells in enumerate(grid):
             for index, cell in enumerate(cells):
                 if len(cell) > MAX_CELL:

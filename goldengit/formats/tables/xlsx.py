@@ -25,13 +25,29 @@ _DECORATION = re.compile(r'\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|[_*].|\[[^\]]*\
 _NUMBER_FORMAT = re.compile(r"([^0#?]*)([#,]*[0,]+)(?:\.(0+))?([^0#?,.]*)").fullmatch
 
 
+class _Broken(str):
+    """What a cell shows that holds no value."""
+
+    cause: str
+    fix: str
+
+
 def read(source: bytes, name: str, known: Set[str], part: str | None) -> Table:
     sheets = read_sheets(source, name, part)
     fitting = [title for title, lines in sheets.items() if _has_header(lines, known)] or list(sheets)
     if len(fitting) > 1:
         raise BadInput(f"{name} has several sheets: {some(fitting)}", Fix("choose one", "--part SHEET"))
-    table = find_header.table_of(sheets[fitting[0]] if fitting else [], name, known)
-    return replace(table, part=fitting[0] if len(sheets) > 1 else "")
+    lines = sheets[fitting[0]] if fitting else []
+    table = find_header.table_of(lines, name, known)
+    broken = [
+        BadFile(name, number, cell.cause, cell.fix)
+        for number, cells in lines
+        for cell in cells
+        if isinstance(cell, _Broken) and number not in table.skipped
+    ]
+    bad = {fault.line for fault in broken}
+    rows, part = [row for row in table.rows if row.line not in bad], fitting[0] if len(sheets) > 1 else ""
+    return replace(table, rows=rows, part=part, faults=[*table.faults, *broken])
 
 
 def read_sheets(source: bytes, name: str, part: str | None = None) -> dict[str, list[find_header.Line]]:
@@ -66,11 +82,11 @@ def _sheets(source: bytes, name: str, part: str | None) -> dict[str, list[find_h
     sheets = {}
     for sheet in book.worksheets:
         if sheet.title == part or (part is None and sheet.sheet_state == "visible"):
-            rows = _rows(sheet, name)
+            rows = results = _rows(sheet, name)
             if any(cell.data_type == "f" for cells in rows.values() for cell in cells):
-                results = openpyxl.load_workbook(io.BytesIO(source), read_only=True, data_only=True)
-                rows = _computed(rows, _rows(results[sheet.title], name), name)
-            lines = [(number, [_shown(cell).strip() for cell in cells]) for number, cells in rows.items()]
+                computed = openpyxl.load_workbook(io.BytesIO(source), read_only=True, data_only=True)
+                results = _rows(computed[sheet.title], name)
+            lines = [(number, list(map(_text, cells, results[number]))) for number, cells in rows.items()]
             sheets[sheet.title] = [(number, _trimmed(cells)) for number, cells in lines if any(cells)]
     return {title: lines for title, lines in sheets.items() if lines}
 
@@ -87,13 +103,19 @@ def _rows(sheet: Any, name: str) -> dict[int, Any]:
     return rows
 
 
-def _computed(formulas: dict[int, Any], results: dict[int, Any], name: str) -> dict[int, Any]:
-    for number, cells in formulas.items():
-        for formula, result in zip(cells, results[number], strict=True):
-            if formula.data_type == "f" and result.data_type != "str" and result.value in (None, "#NAME?"):
-                cause = f"{formula.coordinate} is a formula without a result"
-                raise BadFile(name, number, cause, "format it as Text, or open and save the workbook")
-    return results
+def _text(cell: Any, result: Any) -> str:
+    """`result` is the same cell with the saved result in place of a formula."""
+    if cell.data_type == "f" and result.data_type != "str" and result.value in (None, "#NAME?"):
+        broken = _Broken(cell.value if isinstance(cell.value, str) else "=")
+        broken.cause = f"{cell.coordinate} is a formula without a result"
+        broken.fix = "format it as Text, or open and save the workbook"
+    elif result.data_type == "e":
+        broken = _Broken(result.value)
+        broken.cause = f"{cell.coordinate} holds the error {result.value}"
+        broken.fix = "correct or empty the cell; if that text is meant, format it as Text"
+    else:
+        return _shown(result).strip()
+    return broken
 
 
 def _trimmed(cells: list[str]) -> list[str]:

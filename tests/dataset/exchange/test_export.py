@@ -12,10 +12,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from team import Clone
 
+from goldengit.dataset.exchange.exporter import FORMATS
 from goldengit.dataset.exchange.import_rows import read
 from goldengit.formats.tables import writer as cells
 from goldengit.formats.tables.reader import TableFile
-from goldengit.model.errors import BadInput
+from goldengit.model.errors import BadInput, Refused
 
 AWKWARD = {
     "formula": {"input": "=1+1", "must_include": None, "reference": "@SUM(A1)", "slice": "-x"},
@@ -161,6 +162,36 @@ def test_a_failed_export_leaves_the_old_file(repo, tmp_path):
     with pytest.raises(BadInput, match="long: `input` is over"):
         repo.dataset.export(output=file)
     assert file.read_bytes() == b"old"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("notes.csv", "Call the depot"),
+        ("set.csv", "Question,Expected response\nWhy?,Because"),
+        ("config.yaml", "prompts: [a]\ntests: []"),
+        ("results.jsonl", '{"id": "a", "output": "Hi", "version": "1", "fingerprint": "f"}'),
+        ("set.xlsx", "not a workbook"),
+    ],
+)
+def test_an_export_replaces_another_kind_of_file_only_when_told_to(repo, tmp_path, name, content):
+    repo.item("a")
+    (file := tmp_path / name).write_text(content)
+    format = "promptfoo" if name.endswith(".yaml") else None
+    with pytest.raises(Refused, match="more than an earlier export"):
+        repo.dataset.export(file, format=format)
+    assert file.read_text() == content
+    repo.dataset.export(file, format=format, overwrite=True)
+    assert file.read_bytes() != content.encode()
+
+
+def test_an_export_replaces_an_earlier_one_in_any_format(repo, tmp_path):
+    repo.item("a"), repo.item("b")
+    for format, syntaxes in FORMATS.items():
+        for file in (tmp_path / f"{format}.{syntax}" for syntax in syntaxes):
+            for chosen in ({"id": "a"}, {"id": "b"}, {"slice": "none"}, {"id": "a"}):
+                done = repo.dataset.export(file, format=format, status="active", **chosen)
+                assert len(done.items) == ("id" in chosen)
 
 
 def test_an_old_version_comes_back_with_its_attachments(repo, take, tmp_path):

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from goldengit.formats.tables.writer import as_csv
-from goldengit.model.errors import BadInput
+from goldengit.model.errors import BadInput, Refused
 
 
 @pytest.fixture
@@ -29,9 +29,15 @@ def statuses(repo):
 def test_a_workbook_goes_out_and_its_verdicts_come_back(drafts):
     drafts.run("export", "--format", "review", "-o", "sheet.xlsx")
     book = openpyxl.load_workbook(drafts.root / "sheet.xlsx")
-    for row, agreed in ((2, "Yes"), (3, "no"), (4, True)):
-        book.active[f"G{row}"], book.active[f"H{row}"] = "ms", agreed
-    book.active["J3"] = "It is 60 days"
+    [drop_down] = book.active.data_validations.dataValidation
+    assert (str(drop_down.sqref), drop_down.formula1, book.active["I1"].value) == (
+        "I2:I5",
+        '"yes,no"',
+        "agreed",
+    )
+    for row, agreed in ((2, "OK"), (3, "no"), (4, True)):
+        book.active[f"H{row}"], book.active[f"I{row}"] = "ms", agreed
+    book.active["K3"] = "It is 60 days"
     book.save(drafts.root / "sheet.xlsx")
     drafts.replace(drafts.path_of("c"), "30 days", "60 days")
 
@@ -66,8 +72,33 @@ def test_an_author_or_a_corrected_cell_approves_nothing(drafts):
     ("cells", "message"),
     [({"agreed": "maybe", "reviewer": "ms"}, "yes or no"), ({"agreed": "yes"}, "no reviewer")],
 )
-def test_an_unclear_row_stops_the_whole_sheet(drafts, cells, message):
-    sheet = filled(drafts, a={"agreed": "yes", "reviewer": "ms"}, b=cells)
+def test_an_unclear_row_is_refused_and_the_others_count(drafts, cells, message):
     with pytest.raises(BadInput, match=message):
-        drafts.dataset.review_sheet(drafts.write("../sheet.csv", sheet))
-    assert set(statuses(drafts)) == {"draft"}
+        drafts.dataset.review_sheet(drafts.write("../sheet.csv", filled(drafts, b=cells)))
+    sheet = filled(drafts, a={"agreed": "yes", "reviewer": "ms"}, b=cells)
+    [fault] = drafts.dataset.review_sheet(drafts.write("../sheet.csv", sheet)).refused.problems
+    assert (fault.line, message in str(fault)) == (3, True)
+    assert statuses(drafts) == ["active", "draft", "draft", "draft"]
+
+
+def test_lists_and_notes_are_shown_as_plain_text(repo):
+    call = {"name": "refund", "arguments": {"order": 7}}
+    fields = {"must_include_any": ["a, b", "c"], "must_call": [call], "reference": "Yes", "notes": '"Rare"'}
+    repo.item("a", input="- one\n- two ", status="draft", reviewer=None, reviewed=None, **fields)
+    [row] = csv.DictReader(io.StringIO(repo.dataset.export(format="review").content.decode()))
+    assert (row["input"], row["item notes"]) == ("'- one\n- two", '"Rare"')
+    assert row["criteria"].splitlines() == [
+        *("must include: 30 days", "must include any:", "  • a, b", "  • c"),
+        "reference (a note, not checked): Yes",
+        *("must call:", "  name: refund", "  arguments:", "    order: 7"),
+    ]
+    repo.dataset.review_sheet(repo.write("../sheet.csv", filled(repo, a={"agreed": "ok"})), by="ms")
+    assert statuses(repo) == ["active"]
+
+
+def test_a_new_sheet_does_not_replace_verdicts_that_were_not_applied(drafts):
+    file = drafts.write("../sheet.csv", filled(drafts, a={"agreed": "yes", "reviewer": "ms"}))
+    with pytest.raises(Refused, match="not applied yet"):
+        drafts.dataset.export(file, format="review")
+    drafts.dataset.review_sheet(file)
+    assert len(drafts.dataset.export(file, format="review").items) == 3

@@ -212,3 +212,38 @@ def test_a_zip_bomb_is_refused_unopened(fields_of):
         archive.writestr("xl/sharedStrings.xml", b" " * 20_000_000)
     with pytest.raises(BadInput, match="unpacks to 20 MB"):
         fields_of(file.getvalue(), "set.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("column", "days"),
+    [
+        ("03/04/2026 25/04/2026", ["2026-04-03", "2026-04-25"]),
+        ("4/25/2026 3/4/2026 2026-01-02", ["2026-04-25", "2026-03-04", "2026-01-02"]),
+        ("03.04.2026 4/25/2026", None),
+        ("03/04/2026 25/04/2026 04/25/2026", None),
+        ("03/04/26 25/04/26", None),
+    ],
+)
+def test_a_column_of_dates_is_read_as_a_whole(fields_of, column, days):
+    content = "input,created\n" + "\n".join(f"a,{cell}" for cell in column.split())
+    if days:
+        assert [row["created"] for row in fields_of(content)] == days
+    else:
+        with pytest.raises(BadInput, match=r"csv:2: .* could be several days"):
+            fields_of(content)
+
+
+def test_a_spreadsheets_error_is_refused_by_name_and_the_same_text_is_not(fields_of):
+    rows = [["input", "answer"], ["a", ("=1/0", "#DIV/0!")], ["b", "#N/A"], [("=Z9", "#REF!"), "c"]]
+    with pytest.raises(BadInput, match=r"(?s)B2 holds the error #DIV/0!.*A4 holds the error #REF!.*2 rows"):
+        fields_of(workbook(Set=rows), "set.xlsx")
+    assert fields_of(workbook(Set=[rows[0], rows[2]]), "set.xlsx") == [{"input": "b", "reference": "#N/A"}]
+    with pytest.raises(BadInput, match=r"csv:3: `Answer` holds the spreadsheet error #VALUE!"):
+        fields_of("input,Answer,team\na,b,#N/A\nc,#VALUE!,red")
+
+
+def test_map_reaches_keys_that_hold_dots(fields_of):
+    content = '{"span": {"in.text": "Why?", "in": {"kind": 1}, "out.all": [{"a.b": "So"}]}}'
+    mapping = {"input": "span.in.text", "reference": "span.out.all.0.a.b"}
+    [row] = fields_of(content, "set.jsonl", mapping=mapping)
+    assert (row["input"], row["reference"], row["metadata"]["span"]["in"]) == ("Why?", "So", {"kind": 1})
