@@ -221,7 +221,7 @@ def test_two_corrected_rows_update_their_items_and_retire_the_rest_only_if_confi
         repo.item(f"q{number}")
     file = repo.write("../two.csv", "id,input\nq1,One?\nq2,Two?\n")
     if exported:
-        repo.dataset.export(file, id=["q1", "q2"])
+        repo.dataset.export(file, id=["q1", "q2"], overwrite=True)
         repo.write(file, file.read_bytes().replace(b"30 days", b"60 days"))
     assert "`--update`" in repo.run("import", file, code=1).err
     assert "retire 58 of 60 active items" in repo.run("import", file, "--sync", code=1).err
