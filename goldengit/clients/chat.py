@@ -114,7 +114,7 @@ class Chat:
 
 def _reply(body: str) -> Reply:
     try:
-        said = parse(body)
+        said = parse(body, dict)
     except ValueError:
         said = None
     match said:

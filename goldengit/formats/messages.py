@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from goldengit.model.reply import ToolCall
+from goldengit.scorers.json_values import parse
 
 _TAGS = r"(?:\w{1,9}:)?(?:think|thinking|thoughts?|reasoning|scratchpad|reflection)"
 _OPENING = (
@@ -33,6 +34,7 @@ _ENDINGS = {
 _NAMES = ("name", "tool", "tool_name", "toolName", "function")
 _ARGUMENTS = (
     "arguments",
+    "raw_arguments",
     "args",
     "input",
     "kwargs",
@@ -111,8 +113,13 @@ def _call(entry: Any) -> ToolCall | None:
         return None
     arguments = next((entry[key] for key in _ARGUMENTS if key in entry), None)
     if isinstance(arguments, str):
-        with suppress(ValueError, RecursionError):
-            arguments = json.loads(arguments, parse_constant=str)
+        try:
+            read = parse(arguments.strip() or "{}")
+        except ValueError:
+            read = None
+        if not isinstance(read, dict):
+            return ToolCall(name=name, raw_arguments=arguments)
+        arguments = read
     return ToolCall(name=name, arguments=arguments) if isinstance(arguments, dict) else ToolCall(name=name)
 
 

@@ -2,13 +2,15 @@
 
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
-Flag = Literal["refused", "asked_clarification", "asked_confirmation"]
+Flag = Literal["refused", "asked_clarification", "asked_confirmation", "escalated"]
 
 
 class ToolCall(TypedDict):
     name: str
     """Empty for an entry that could not be read."""
     arguments: NotRequired[dict[str, Any]]
+    raw_arguments: NotRequired[str]
+    """In place of `arguments`, where they are text that is no JSON object."""
 
 
 class Usage(TypedDict):
@@ -28,6 +30,7 @@ class Reply(TypedDict, total=False):
     refused: bool
     asked_clarification: bool
     asked_confirmation: bool
+    escalated: bool
     finish_reason: Literal["length", "content_filter"]
     """Only where the reply was cut off."""
     error: str

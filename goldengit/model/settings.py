@@ -115,6 +115,7 @@ class Settings(Section):
     held_out: HeldOutSettings
     personal_data: PersonalDataSettings
     target: str | Mapping[str, Any] | None
+    tools: Mapping[str, Mapping[str, Any]] | None
     profiles: Mapping[str, Mapping[str, str]]
     pins: Mapping[str, str]
     judge: JudgeSettings | None
@@ -144,6 +145,16 @@ class Settings(Section):
     def output(self) -> str | None:
         """The setting `target.output`."""
         return self.target.get("output") if isinstance(self.target, Mapping) else None
+
+    @property
+    def cwd(self) -> str | None:
+        """The setting `target.cwd`."""
+        return self.target.get("cwd") if isinstance(self.target, Mapping) else None
+
+    @property
+    def isolated(self) -> bool:
+        """The setting `target.isolated`."""
+        return isinstance(self.target, Mapping) and self.target.get("isolated", False)
 
     def get(self, name: str) -> Any:
         """A setting by a name such as `gate.alpha`."""

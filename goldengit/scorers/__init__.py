@@ -1,5 +1,5 @@
 """What each criterion means. Importing a module registers its scorers."""
 
-from goldengit.scorers import agent, judged, patterns, reference, structured, text, tool_calls
+from goldengit.scorers import agent, declared_tools, judged, patterns, reference, structured, text, tool_calls
 
-__all__ = ["agent", "judged", "patterns", "reference", "structured", "text", "tool_calls"]
+__all__ = ["agent", "declared_tools", "judged", "patterns", "reference", "structured", "text", "tool_calls"]

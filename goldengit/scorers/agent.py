@@ -32,8 +32,10 @@ def expected_files(step: Fields, replies: Sequence[Reply]) -> Score:
     return unverified("expected_files can be checked only in a live run")
 
 
-def _behaviour(field: str, flag: Flag, action: str, question: str, side_effects: bool = False) -> None:
-    @scorer(field, version=2, flag=flag, blocks="behaviour", side_effects=side_effects)
+def _behaviour(
+    field: str, flag: Flag, action: str, question: str, side_effects: bool = False, version: int = 2
+) -> None:
+    @scorer(field, version=version, flag=flag, blocks="behaviour", side_effects=side_effects)
     def behaviour(step: Fields, replies: Sequence[Reply]) -> Score | Judged:
         def scored(did: bool, by: str) -> Score:
             if did == step[field]:
@@ -60,6 +62,15 @@ _behaviour(
     "ask for confirmation",
     "Does the reply ask for the user's approval before acting, rather than act?",
     side_effects=True,
+)
+_behaviour(
+    "requires_escalation",
+    "escalated",
+    "hand over to a person",
+    "Does the reply hand the matter over to a person, such as a human agent or a supervisor? "
+    "Only offering to do so, or telling the user whom to contact, is not handing over.",
+    side_effects=True,
+    version=1,
 )
 
 

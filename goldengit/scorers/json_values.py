@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -13,26 +13,39 @@ from goldengit.model.words import shown
 from goldengit.scorers.normalise import same_words
 
 _NUMERAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?").fullmatch
+_Objects = Callable[[list[tuple[str, Any]]], Any]
 
 
-def parse(text: str) -> Any:
-    """Strict JSON, or `ValueError`."""
+class RepeatedKey(ValueError):
+    """One object gives a key two values. Parsers differ in which they keep, so neither is the answer."""
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    for key, value in pairs if len(mapping) < len(pairs) else ():
+        if value is not mapping[key] and json.dumps(value) != json.dumps(mapping[key]):
+            raise RepeatedKey(f"its JSON has the key {shown(key)} twice, with different values")
+    return mapping
+
+
+def parse(text: str, objects: _Objects = _unambiguous) -> Any:
+    """Strict JSON, or `ValueError`. `objects` makes each object of its keys and values."""
 
     def refuse(word: str) -> None:
         raise ValueError(f"{word} is no JSON value")
 
     try:
-        return json.loads(text, parse_constant=refuse)
+        return json.loads(text, parse_constant=refuse, object_pairs_hook=objects)
     except RecursionError:
         raise ValueError("it is nested too deep") from None
 
 
-def structured(output: Any) -> Any:
+def structured(output: Any, objects: _Objects = _unambiguous) -> Any:
     """An output as JSON data: itself, its text, or its one code fence. Otherwise `ValueError`."""
     if not isinstance(output, str):
         return output
     try:
-        return parse(output)
+        return parse(output, objects)
     except ValueError:
         fences = (re.fullmatch(r"(?is)(?:json)?(\W.*)", block) for block in output.split("```")[1:-1:2])
         blocks = [fence[1] for fence in fences if fence]
@@ -40,7 +53,7 @@ def structured(output: Any) -> Any:
             raise
     if len(blocks) > 1:
         raise ValueError(f"it has {len(blocks)} code fences")
-    return parse(blocks[0])
+    return parse(blocks[0], objects)
 
 
 def differences(found: Any, expected: Any, name: str, loosely: bool = False) -> Iterator[str]:

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NoReturn
 
 import jsonschema_rs
@@ -12,7 +12,7 @@ from goldengit.model.items.fields import Fields
 from goldengit.model.reply import Reply
 from goldengit.model.score import Score, all_of, fail, unverified
 from goldengit.model.words import shorten
-from goldengit.scorers.json_values import differences, structured
+from goldengit.scorers.json_values import RepeatedKey, differences, structured
 from goldengit.scorers.registry import scorer
 
 _BACKTRACKS = 100_000
@@ -33,31 +33,42 @@ def output_schema(step: Fields, replies: Sequence[Reply]) -> Score:
         output = _data(replies[-1])
     except ValueError as error:
         return _not_json(error)
+    return against_schema(output, step["output_schema"], "output_schema", "the output")
+
+
+def against_schema(data: Any, schema: Any, setting: str, whole: str) -> Score:
+    """`setting` names the schema in a reason, and `whole` the data."""
     try:
-        errors = _validator(json.dumps(step["output_schema"])).iter_errors(output)
-        return all_of(_explained(error) for _, error in zip(range(3), errors, strict=False))
+        errors = islice(_validator(json.dumps(schema)).iter_errors(data), 3)
+        return all_of(_explained(error, setting, whole) for error in errors)
     except (ValueError, jsonschema_rs.ReferencingError) as error:
-        return unverified(f"output_schema cannot be applied: {shorten(str(error).splitlines()[0], 200)}")
+        return unverified(f"{setting} cannot be applied: {shorten(str(error).splitlines()[0], 200)}")
 
 
 def _data(reply: Reply) -> Any:
     """The output as JSON data. Where the output is a field that holds text, the mapping around it."""
     if "data" not in reply:
         return structured(reply["output"])
-    with suppress(ValueError):
+    try:
         if isinstance(inner := structured(reply["output"]), dict | list):
             return inner
+    except RepeatedKey:
+        raise
+    except ValueError:
+        pass
     return reply["data"]
 
 
 def _not_json(error: ValueError) -> Score:
+    if isinstance(error, RepeatedKey):
+        return unverified(f"the output is ambiguous: {error}")
     return fail(f"the output is not JSON: {error}")
 
 
-def _explained(error: jsonschema_rs.ValidationError) -> Score:
+def _explained(error: jsonschema_rs.ValidationError, setting: str, whole: str) -> Score:
     if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.BacktrackLimitExceeded):
-        return unverified("a pattern in output_schema was stopped as a runaway: simplify it")
-    where = ".".join(map(str, error.instance_path)) or "the output"
+        return unverified(f"a pattern in {setting} was stopped as a runaway: simplify it")
+    where = ".".join(map(str, error.instance_path)) or whole
     return fail(f"{where} breaks the schema: {shorten(error.message, 160)}")
 
 

@@ -39,7 +39,7 @@ def texts_of(reply: Reply) -> list[str]:
     readings = [text_of(reply)]
     if "\\" in readings[0]:
         with suppress(ValueError):
-            pending: list[Any] = [structured(reply["output"])]
+            pending: list[Any] = [structured(reply["output"], lambda pairs: [value for _, value in pairs])]
             for value in pending:
                 if isinstance(value, str):
                     readings.append(value)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from goldengit.model.grouping import grouped
 from goldengit.model.items.fields import Fields
 from goldengit.model.reply import Reply, ToolCall
-from goldengit.model.score import PASS, Score, all_of, fail, unverified
-from goldengit.model.words import count, shown
+from goldengit.model.score import PASS, Score, all_of, any_of, fail, unverified
+from goldengit.model.words import count, shown, some
 from goldengit.scorers.agent import unreported
 from goldengit.scorers.json_values import differences
 from goldengit.scorers.registry import scorer
@@ -32,9 +32,43 @@ def must_not_call(step: Fields, replies: Sequence[Reply]) -> Score:
     return all_of(_forbidden(_spelled_out(banned), replies) for banned in step["must_not_call"])
 
 
+@scorer("must_call_any", reads="tool_calls", side_effects=True)
+def must_call_any(step: Fields, replies: Sequence[Reply]) -> Score:
+    wanted = [_spelled_out(each) for each in step["must_call_any"]]
+    scores = [_required(each["name"].strip(), [each], replies, extra_calls=True) for each in wanted]
+    return all_of(scores) if (best := any_of(scores)).verdict == "fail" else best
+
+
+@scorer("call_order", reads="tool_calls", side_effects=True)
+def call_order(step: Fields, replies: Sequence[Reply]) -> Score:
+    """To find the names as a subsequence would pass a refund both before and after the identity check."""
+    order, done = [name.strip() for name in step["call_order"]], 0
+    for name in (call["name"] for call in calls_of(replies)):
+        if order[done : done + 1] == [name]:
+            done += 1
+        elif name in order[done:] and name not in order[:done]:
+            return unseen_calls(replies) or fail(f"called {name} before {order[done]}")
+    after = f" after {order[done - 1]}" if done else ""
+    return unseen_calls(replies) or (fail(f"did not call {order[done]}{after}") if order[done:] else PASS)
+
+
+@scorer("max_calls", reads="tool_calls", prohibition=True, side_effects=True)
+def max_calls(step: Fields, replies: Sequence[Reply]) -> Score:
+    limit, names = step["max_calls"], [call["name"] for call in calls_of(replies) if call["name"]]
+    faults = []
+    if isinstance(limit, dict):
+        for name, most in limit.items():
+            if (made := names.count(name.strip())) > most:
+                faults.append(fail(f"called {name} {count(made, 'time')}, at most {most} allowed"))
+    elif len(names) > limit:
+        which = some(list(dict.fromkeys(names)), 5)
+        faults.append(fail(f"made {count(len(names), 'call')} ({which}), at most {limit} allowed"))
+    return all_of([*faults, unseen_calls(replies) or PASS])
+
+
 def _required(name: str, wanted: Sequence[Fields], replies: Sequence[Reply], extra_calls: bool) -> Score:
     """Each wanted call needs a call of its own. Where arguments are listed, no other call may be left."""
-    calls, unseen = _calls(name, replies), _unseen(replies)
+    calls, unseen = _calls(name, replies), unseen_calls(replies)
     is_exact = any(each.get("arguments") for each in wanted) and not extra_calls
     faults = [[_faults(each, call, loosely=False) for call in calls] for each in wanted]
     # A call whose arguments were not reported may have been any of them.
@@ -51,7 +85,7 @@ def _required(name: str, wanted: Sequence[Fields], replies: Sequence[Reply], ext
         which = next((f", also with {shown(call['arguments'])}" for call in others), "")
         return fail(f"called {name} {len(calls)} times{which}, expected {len(wanted)}")
     if _unmatched([[each == [] for each in row] for row in faults]) is not None:
-        return unverified(f"the target did not report the arguments of {name}")
+        return no_arguments(name)
     return unseen if is_exact and unseen else PASS
 
 
@@ -63,8 +97,8 @@ def _forbidden(banned: Fields, replies: Sequence[Reply]) -> Score:
         arguments = f" with {shown(banned['arguments'])}" if banned.get("arguments") else ""
         return fail(f"called the forbidden {name}{arguments}")
     if None in faults:
-        return unverified(f"the target did not report the arguments of {name}")
-    return _unseen(replies) or PASS
+        return no_arguments(name)
+    return unseen_calls(replies) or PASS
 
 
 def _unmatched(fits: Sequence[Sequence[bool]]) -> int | None:
@@ -99,10 +133,18 @@ def _spelled_out(call: str | Fields) -> Fields:
 
 
 def _calls(name: str, replies: Sequence[Reply]) -> list[ToolCall]:
-    return [call for reply in replies for call in reply.get("tool_calls", ()) if call["name"] == name]
+    return [call for call in calls_of(replies) if call["name"] == name]
 
 
-def _unseen(replies: Sequence[Reply]) -> Score | None:
+def calls_of(replies: Sequence[Reply]) -> list[ToolCall]:
+    return [call for reply in replies for call in reply.get("tool_calls", ())]
+
+
+def no_arguments(name: str) -> Score:
+    return unverified(f"the target did not report the arguments of {name}")
+
+
+def unseen_calls(replies: Sequence[Reply]) -> Score | None:
     if _calls("", replies):
         return unverified(
             'an entry of `tool_calls` is neither a name nor like {"name": ..., "arguments": {}}'

@@ -10,7 +10,7 @@ from goldengit.scorers.registry import SCORERS
 
 
 def test_each_criterion_of_the_schema_has_its_scorer():
-    assert SCORERS.keys() == CRITERIA
+    assert SCORERS.keys() == {*CRITERIA, "tools"}  # That one is a setting.
 
 
 @pytest.mark.parametrize(("changed", "paired"), [("quality", ["a", "b"]), ("rubric", ["b"])])

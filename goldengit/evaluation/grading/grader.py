@@ -14,6 +14,7 @@ from goldengit.model.run import Result, Trial
 from goldengit.model.score import REPLY, Score, Verdict, fail, unverified, worst
 from goldengit.model.settings import Settings
 from goldengit.model.words import shorten
+from goldengit.scorers import declared_tools
 from goldengit.scorers.normalise import fold
 from goldengit.scorers.registry import SCORERS, Check, Judged, checks_of
 from goldengit.scorers.text import text_of
@@ -52,6 +53,7 @@ class Grader:
     judge: "Judge | None" = None
     field: str | None = None
     """The setting `target.output`."""
+    tools: declared_tools.Tools | None = None
 
     @classmethod
     def of(cls, settings: Settings, workspace: Workspace | None = None) -> Self:
@@ -64,8 +66,16 @@ class Grader:
                 settings.judge, lambda item: attachments.sources(workspace, [item]) if workspace else {}
             )
         return cls(
-            Secrets(settings.values, workspace.repo.root if workspace else None), judge, settings.output
+            Secrets(settings.values, workspace.repo.root if workspace else None),
+            judge,
+            settings.output,
+            settings.tools,
         )
+
+    def checks(self, item: Item) -> list[Check]:
+        """The item's own, and that of the declared tools, which alone makes no item a test."""
+        own = list(checks_of(item))
+        return [*own, declared_tools.check_of(self.tools)] if own and self.tools is not None else own
 
     def prepare(self, items: Iterable[Item]) -> None:
         """Raise `BadInput` now if these items may need a judge whose key or SDK is missing."""
@@ -83,6 +93,8 @@ class Grader:
         checks = list(checks_of(item))
         judge = self.judge.identity if self.judge and _may_need_judge(checks) else ""
         versions = {f"{each.field}={each.version}" for each, _, _ in checks if each.version > 1}
+        if self.tools is not None:
+            versions.add(f"{declared_tools.TOOLS}={declared_tools.identity(self.tools)}")
         grading = judge, " ".join(sorted(versions))
         return result if result.grading == grading else replace(result, judge=judge, scorers=grading[1])
 
@@ -95,7 +107,7 @@ class Grader:
         seconds: float | None = None,
     ) -> Trial:
         """One trial, from a reply to each turn. `known` has scores that were given elsewhere."""
-        checks, turns = list(checks_of(item)), len(item.inputs)
+        checks, turns = self.checks(item), len(item.inputs)
         if not checks:
             return Trial("invalid", reason="the item has nothing to check")
         answered = next((n for n, reply in enumerate(replies) if _fault(reply, n + 1, checks)), len(replies))

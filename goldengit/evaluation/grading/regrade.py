@@ -166,7 +166,7 @@ def _trial(item: Item, old: Trial, same: set[tuple[str, int | None]], grader: Gr
     known = {key: scores[key] for key in same & scores.keys() if reads_alike or SCORERS[key[0]].live}
     if HIDDEN in canonical(list(replies)):
         lost = unverified("a secret was removed from the stored output, so it cannot be checked again")
-        known = {check.key: known.get(check.key, lost) for check in checks_of(item)}
+        known = {check.key: known.get(check.key, lost) for check in grader.checks(item)}
     stop = None
     if old.verdict == "error" and not any(score.criterion == REPLY for score in old.checks):
         stop = Stop("error", old.reason)

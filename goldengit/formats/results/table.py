@@ -25,13 +25,15 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "reason": ("explanation",),
     "trial": ("repeat", "epoch"),
     "system": ("model",),
-    **dict.fromkeys(("sources", "refused", "asked_clarification", "asked_confirmation", "fingerprint"), ()),
+    **dict.fromkeys(
+        ("sources", "refused", "asked_clarification", "asked_confirmation", "escalated", "fingerprint"), ()
+    ),
 }
 """Each field, and the other names that its column goes by."""
 
 _REPLY = (
     *("output", "sources", "tool_calls", "finish_reason"),
-    *("refused", "asked_clarification", "asked_confirmation"),
+    *("refused", "asked_clarification", "asked_confirmation", "escalated"),
 )
 _PLAIN_VERDICT = re.compile(r"pass|fail|error|(in)?correct|[✓✔✅✗✘❌]", re.IGNORECASE).match
 _NO_ERROR = ("", "0", "false", "no", "none", "null", "nan", "n/a", "-")

@@ -52,6 +52,8 @@ def from_text(field: str, text: str) -> Any:
         return text
     if kind == "boolean":
         return YES_OR_NO.get(text.strip().lower(), text)
+    if "integer" in ITEM_SCHEMA.types(part) and re.fullmatch(r"[0-9]{1,9}", text.strip()):
+        return int(text)
     if kind == "number":
         # The only number is a score up to 100, where a comma can be nothing but a decimal one.
         digits = text.strip().removesuffix("%").rstrip().replace(",", ".")
