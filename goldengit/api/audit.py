@@ -70,15 +70,13 @@ class Health(Runs):
         from goldengit.storage.runs import store
 
         workspace, snapshot, runs = self._work_tree, self.snapshot, self.runs()
-        # The rate of a part of the set, or of a set with drafts, cannot be compared with the others.
-        whole = [r for r in runs if r.run.finished and r.open.scored and not (r.run.left_out or r.run.drafts)]
+        whole = [each.run.name for each in runs if each.is_whole]
         html = page(
             replace(snapshot, items={item.id: item for item in withheld(snapshot.items.values())}),
             unreleased=snapshot.unreleased.level,
             findings=[for_sharing(finding) for finding in self.audit().findings],
             runs=runs,
-            whole=whole,
-            results=open_part(store.load(workspace, whole[-1].run.name)).results if whole else {},
+            latest=open_part(store.load_with_reasons(workspace, whole[-1])) if whole else None,
         )
         path = Path(output or workspace.path / "runs" / "local" / "report.html")
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -129,7 +129,8 @@ class Comparisons(Runs):
             if isinstance(found, Inconclusive):
                 _write(html, pages.undecided(found))
             else:
-                _write(html, pages.page(found, details_of(self.workspace, found)))
+                pairs = [pair for listed in pages.lists(found).values() for pair in listed]
+                _write(html, pages.page(found, details_of(self.workspace, found, pairs)))
 
 
 def kept_notice(run: str, baseline: bool) -> str:

@@ -9,6 +9,9 @@ from goldengit.model.reply import Reply
 from goldengit.model.score import REPLY, SCORED, Score, Verdict
 from goldengit.model.snapshot import Snapshot
 
+WHOLE = 0.95
+"""A run's rate stands for a dataset only if it has verdicts for this share of the items."""
+
 
 class _Replies:
     """A field that may be given a function in place of its value. It is then read anew on each use."""
@@ -209,6 +212,12 @@ class Listed:
     """The totals of its open items."""
     kept: bool
     baseline: Literal["current", "earlier"] | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its rate can be set beside other runs': it scored all the active items, and no drafts."""
+        run, tally = self.run, self.open
+        return run.finished and not (run.left_out or run.drafts) and tally.scored > 0 and tally.covers(WHOLE)
 
     def as_json(self) -> dict[str, Any]:
         about = ("name", "version", "released", "created", "finished", "left_out", "pins")

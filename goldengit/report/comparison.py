@@ -130,8 +130,8 @@ def split(comparison: Comparison) -> list[str]:
     return lines
 
 
-def sections(comparison: Comparison) -> list[Section]:
-    """The lists that have rows."""
+def item_lists(comparison: Comparison) -> dict[str, list[Pair]]:
+    """The items that a report lists, under each title that has any. High risk comes first."""
     lost = comparison.lost
     blamed = {pair.id: pair for pairs in comparison.blocks.values() for pair in pairs}
     shown = {pair.id for pairs in (lost, comparison.flaky, comparison.unknown) for pair in pairs}
@@ -146,10 +146,13 @@ def sections(comparison: Comparison) -> list[Section]:
         "Fixed": comparison.gained,
         "Could not be compared": [pair for pair in comparison.unknown if pair.id not in blamed],
     }
-    found = [
-        Section(title, _ITEM_COLUMNS, [_row(pair) for pair in sorted(pairs, key=lambda p: not p.high_risk)])
-        for title, pairs in lists.items()
-    ]
+    return {title: sorted(pairs, key=lambda p: not p.high_risk) for title, pairs in lists.items() if pairs}
+
+
+def sections(comparison: Comparison) -> list[Section]:
+    """The lists that have rows."""
+    lists = item_lists(comparison).items()
+    found = [Section(title, _ITEM_COLUMNS, list(map(item_row, pairs))) for title, pairs in lists]
     accepted = [(some(each.items, 20) or "held-out items", each.by, each.why) for each in comparison.accepted]
     found.append(Section("Accepted", ("Items", "By", "Why"), accepted))
     changed = ((kind, comparison.of_kind(kind)) for kind in ("added", "retired", "redefined"))
@@ -190,7 +193,7 @@ def p_text(p: float) -> str:
     return "p < 0.0001" if p < 0.0001 else f"p = {p:.3g}" if p < 0.01 or p == 1 else f"p = {p:.3f}"
 
 
-def _row(pair: Pair) -> Row:
+def item_row(pair: Pair) -> Row:
     old, new = (f"{having(side, 'pass')} of {len(side)}" for side in (pair.old, pair.new))
     passes = f"{old if len(pair.old) != len(pair.new) else having(pair.old, 'pass')} -> {new}"
     passes *= len(pair.old) + len(pair.new) > 2 and pair.kind == "paired"

@@ -1,16 +1,18 @@
 """Comparing two stored runs, named as a person names them."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from goldengit.evaluation.comparison.compare import compare
+from goldengit.evaluation.comparison.pairing import Pair
 from goldengit.evaluation.comparison.result import Comparison
 from goldengit.evaluation.grading.regrade import graded_alike
 from goldengit.model.errors import BadInput
 from goldengit.model.held_out import open_part, visible
 from goldengit.model.items.item import Item
 from goldengit.model.run import Run
+from goldengit.model.snapshot import Snapshot
 from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
 
@@ -34,20 +36,16 @@ class Details:
 
     baseline: Run
     """With its outputs."""
-    items: Mapping[str, Item]
-    """As the candidate scored them."""
+    items: Mapping[tuple[str, str], Item]
+    """As either run scored them, by id and fingerprint."""
     withheld: Set[str]
     """An item that was never released may be scored in the open, and held out afterwards."""
 
 
-def details_of(workspace: Workspace, comparison: Comparison) -> Details:
-    baseline, version = comparison.baseline, comparison.candidate.version
-    listed = (*comparison.lost, *comparison.gained, *comparison.unknown, *comparison.flaky)
-    listed += tuple(comparison.failing_high_risk)
-    scored = {
-        pair.id: pair.item.fingerprint for pairs in (listed, *comparison.blocks.values()) for pair in pairs
-    }
-    if not scored:
+def details_of(workspace: Workspace, comparison: Comparison, pairs: Sequence[Pair]) -> Details:
+    """For a page that shows these pairs."""
+    baseline = comparison.baseline
+    if not pairs:
         return Details(baseline, {}, set())
     with suppress(BadInput, OSError):
         stored = runs.load(workspace, baseline.name, with_outputs=True)
@@ -56,11 +54,26 @@ def details_of(workspace: Workspace, comparison: Comparison) -> Details:
         ):  # A gate's baseline is the base's, and a branch can reuse its name.
             regraded = {id: each for id, each in baseline.results.items() if each.trials[0].replies}
             baseline = open_part(replace(stored, results={**stored.results, **regraded}))
-    today = workspace.snapshot().items
-    withheld = today.keys() - {item.id for item in visible(today.values())}
-    items = {id: item for id, item in today.items() if scored.get(id) == item.fingerprint}
-    if version and scored.keys() - items.keys() - withheld:
-        with suppress(BadInput):  # A shallow clone lacks the version.
-            released = workspace.snapshot(version).items
-            items |= {id: item for id, item in released.items() if scored.get(id) == item.fingerprint}
-    return Details(baseline, {id: item for id, item in items.items() if id not in withheld}, withheld)
+    today = workspace.snapshot()
+    withheld = today.items.keys() - {item.id for item in visible(today.items.values())}
+    results = (result for pair in pairs for result in (pair.item, pair.before) if result)
+    wanted = {(result.id, result.fingerprint) for result in results if result.id not in withheld}
+    items: dict[tuple[str, str], Item] = {}
+    for snapshot in _scored_snapshots(workspace, today, (comparison.candidate, baseline)):
+        found = ((key, snapshot.items.get(key[0])) for key in wanted - items.keys())
+        items |= {key: item for key, item in found if item and item.fingerprint == key[1]}
+        if items.keys() == wanted:
+            break
+    return Details(baseline, items, withheld)
+
+
+def _scored_snapshots(workspace: Workspace, today: Snapshot, scored: Sequence[Run]) -> Iterator[Snapshot]:
+    """Each place where the runs' items may be. A shallow clone lacks some."""
+    yield today
+    for version in dict.fromkeys(run.version for run in scored if run.version):
+        with suppress(BadInput):
+            yield workspace.snapshot(version)
+    for commit in dict.fromkeys([*(run.commit for run in scored if run.commit), "HEAD"]):
+        with suppress(BadInput):
+            if snapshot := workspace.committed(today, commit):
+                yield snapshot

@@ -1,1 +1,4 @@
-"""The two HTML pages. Each is one file that asks the network for nothing."""
+"""The offline pages, and the components that they share with the web app.
+
+A component is a macro in `templates/` that takes plain values. `render.environment` loads them.
+"""

@@ -11,88 +11,114 @@ from goldengit.model.errors import Inconclusive
 from goldengit.model.run import Result, Trial
 from goldengit.report import comparison as words
 from goldengit.report.html import excerpts
-from goldengit.report.html.excerpts import Excerpt
-from goldengit.report.html.plots import Axis
+from goldengit.report.html.excerpts import Excerpt, Output
 from goldengit.report.html.render import render
+from goldengit.report.masking import Mask, for_sharing
 from goldengit.scorers.registry import forbidden_calls
 
-MOST_FLIPS = 100
-"""Of each list, so that fixes show however many items broke."""
-MOST_SLICES = 100
-ROOM = 6_000
-"""The characters of one item, and of one trial's replies."""
+ALL_FLIPS_ROOM = 30_000_000
+"""The characters that the items and outputs of a page share."""
 
 
 @dataclass(frozen=True)
 class Side:
-    """The trial that shows best what one run made of an item."""
+    """What one run made of an item, by the trial that shows it best."""
 
-    trial: Trial
-    number: int
-    trials: int
-    replies: Sequence[Excerpt]
+    output: Output | None
+    """None if the run does not have the item."""
+    trial: str
+    """Such as `trial 2 of 3`; empty if there was one."""
+    item: Sequence[Excerpt]
+    """Only where the two runs scored different versions of the item."""
 
 
 @dataclass(frozen=True)
 class Flip:
-    pair: Pair
-    cells: Mapping[str, str]
-    """Its row in the other reports, by column."""
+    """What the macro `flip` draws."""
+
+    id: str
+    risk: str
+    slice: str
+    question: str
+    why: str
+    redefined: bool
     item: Sequence[Excerpt] = ()
-    """Empty if the item, as it was scored, cannot be found."""
-    sides: Sequence[Side | None] = ()
+    """Empty if it was redefined, or cannot be found as it was scored."""
+    sides: Sequence[Side] = ()
     """Empty if the item has since been held out."""
 
 
 def page(comparison: Comparison, details: Details) -> str:
-    sections, baseline = words.sections(comparison), details.baseline
-    lists = [section for section in sections if section.columns[0] == "Item"]
-    blamed = (pair for each in comparison.blocks.values() for pair in each)
-    pairs = {pair.id: pair for pair in (*comparison.flaky, *comparison.pairs, *blamed)}
-
-    def flips(section: words.Section) -> list[Flip]:
-        rows = section.rows[:MOST_FLIPS]
-        return [_flip(pairs[row[0]], dict(zip(section.columns, row, strict=True)), details) for row in rows]
-
-    worst_first = sorted(
-        comparison.slices.items(), key=lambda each: (each[0] not in comparison.dropped, each[1].difference)
-    )
-    moved = [(name, shift) for name, shift in worst_first if shift.lost or shift.gained]
-    steady = [(name, shift) for name, shift in worst_first if not (shift.lost or shift.gained)]
+    mask, found = for_sharing(), lists(comparison)
+    room = min(excerpts.ROOM, ALL_FLIPS_ROOM // (3 * sum(map(len, found.values())) or 1))
     return render(
         "comparison.html",
+        mask,
         comparison=comparison,
-        lists=[(each, flips(each)) for each in lists],
-        changes=[section for section in sections if section.columns[0] in ("Items", "Change")],
-        without_outputs=[run.name for run in (baseline, comparison.candidate) if not run.has_outputs],
-        moved=moved,
-        steady=steady,
-        most_slices=MOST_SLICES,
-        axis_over=Axis.over,
+        lists={title: [flip(pair, details, mask, room) for pair in pairs] for title, pairs in found.items()},
+        changes=[each for each in words.sections(comparison) if each.columns[0] in ("Items", "Change")],
+        without_outputs=[run.name for run in (details.baseline, comparison.candidate) if not run.has_outputs],
     )
 
 
 def undecided(error: Inconclusive) -> str:
-    return render("undecided.html", doubt=InconclusiveReason(error.message, error.fix))
+    return render("undecided.html", for_sharing(), doubt=InconclusiveReason(error.message, error.fix))
 
 
-def _flip(pair: Pair, cells: Mapping[str, str], details: Details) -> Flip:
-    if pair.id in details.withheld:
-        return Flip(pair, {**cells, "Why": ""})
-    item = excerpts.of_item(details.items[pair.id], ROOM) if pair.id in details.items else ()
-    fixed = pair.change > 0 and not any(_forbidden(trial) for trial in pair.item.trials)
-    before = pair.before and details.baseline.results.get(pair.id)
-    if not before or [each.verdict for each in before.trials] != [each.verdict for each in pair.old]:
-        before = pair.before  # It is the base's, or that of the measure of drift.
-    return Flip(pair, cells, item, (_side(before, passing=not fixed), _side(pair.after, passing=fixed)))
+def lists(comparison: Comparison) -> Mapping[str, Sequence[Pair]]:
+    """The lists of items that the other reports have, by title, and then the other redefined items."""
+    found = words.item_lists(comparison)
+    listed = {pair.id for pairs in found.values() for pair in pairs}
+    redefined = [pair for pair in comparison.of_kind("redefined") if pair.id not in listed]
+    return {**found, "Redefined": redefined} if redefined else found
 
 
-def _side(result: Result | None, passing: bool) -> Side | None:
-    if result is None:
-        return None
-    trials = result.trials
-    trial = max(trials, key=lambda each: ((each.verdict == "pass") == passing, _forbidden(each)))
-    return Side(trial, trials.index(trial) + 1, len(trials), excerpts.of_replies(trial.replies, ROOM))
+def flip(pair: Pair, details: Details, mask: Mask = str, room: int = excerpts.ROOM) -> Flip:
+    """Any pair, whether or not its verdict changed."""
+    id, risk, slice, passes, why = words.item_row(pair)
+    passes = passes and passes.replace("->", "→") + " passed"
+    if id in details.withheld:
+        return Flip(id, risk, slice, "", passes, redefined=False)
+    fixed = pair.change > 0 and not any(map(_forbidden, pair.item.trials))
+    results = _with_outputs(pair, details), pair.after
+    trials = _telling(results[0], passing=not fixed), _telling(results[1], passing=fixed)
+    old, new = (details.items.get((id, result.fingerprint)) if result else None for result in results)
+    redefined = pair.kind == "redefined"
+    item = new if redefined else details.items.get((id, pair.item.fingerprint))
+    versions = excerpts.of_two_items(old, new, mask, room // 2) if redefined else ((), ())
+    outputs = excerpts.of_two_trials(*trials, mask, room)
+    return Flip(
+        id,
+        risk,
+        slice,
+        excerpts.question(item, mask) if item else "",
+        "; ".join(filter(None, (passes, why))),
+        redefined,
+        excerpts.of_item(item, mask, room) if item and not redefined else (),
+        [
+            Side(output, _position(result, trial), version)
+            for output, result, trial, version in zip(outputs, results, trials, versions, strict=True)
+        ],
+    )
+
+
+def _with_outputs(pair: Pair, details: Details) -> Result | None:
+    """The baseline's result, unless the pair's is the base's, or that of the measure of drift."""
+    stored = details.baseline.results.get(pair.id)
+    if not (stored and pair.before and stored.fingerprint == pair.before.fingerprint):
+        return pair.before
+    same = [each.verdict for each in stored.trials] == [each.verdict for each in pair.old]
+    return stored if same else pair.before
+
+
+def _telling(result: Result | None, passing: bool) -> Trial | None:
+    trials = result.trials if result else ()
+    return max(trials, key=lambda each: ((each.verdict == "pass") == passing, _forbidden(each)), default=None)
+
+
+def _position(result: Result | None, trial: Trial | None) -> str:
+    trials = result.trials if result else ()
+    return f"trial {trials.index(trial) + 1} of {len(trials)}" if len(trials) > 1 else ""
 
 
 def _forbidden(trial: Trial) -> bool:

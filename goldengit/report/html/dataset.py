@@ -1,29 +1,66 @@
 """A dataset as a page: its findings, pass rate over runs, coverage, releases and items."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from goldengit.dataset.audit.finding import AuditFinding
-from goldengit.evaluation.runs.summary import why
 from goldengit.model.grouping import grouped
 from goldengit.model.held_out import visible
-from goldengit.model.items.item import Item
-from goldengit.model.run import Listed, Result
-from goldengit.model.score import Verdict, worst
+from goldengit.model.items.item import Item, Retirement, Review
+from goldengit.model.items.review import current_reviews, dispute_state
+from goldengit.model.run import WHOLE, Listed, Result, Run, Tally
 from goldengit.model.snapshot import Snapshot
 from goldengit.report.html import excerpts, plots
-from goldengit.report.html.excerpts import Excerpt
-from goldengit.report.html.render import legible, render
+from goldengit.report.html.excerpts import Excerpt, Output
+from goldengit.report.html.render import render
 from goldengit.report.masking import Mask, for_sharing
 
 MOST_RUNS = 40
 MOST_ROWS = 100
 """Of slices, of releases, and of one rule's findings."""
 ITEM_ROOM, LIST_ROOM = 4_000, 20_000_000
-"""The characters of one item, and of them all."""
+"""The characters of one item or output, and of all the items."""
 
 _ABOUT = ("source", "scenario", "tags", "author", "reviewer", "reviewed", "added_in", "retired_in")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An item in the list, with its result in the latest run."""
+
+    id: str
+    risk: str
+    slice: str
+    status: str
+    question: str
+    fields: Sequence[Excerpt]
+    retirement: Retirement | None
+    dispute: Sequence[Review]
+    """The rejections of its current content that still stand."""
+    result: str
+    output: Output | None
+    """A trial that did not pass."""
+
+
+@dataclass(frozen=True)
+class Latest:
+    """The latest run of a whole dataset, and how much of today's it speaks for."""
+
+    listed: Listed
+    covered: int
+    items: int
+    """The open, active items; `covered` are those that the run scored as they now are."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, listed: Listed, run: Run) -> "Latest":
+        items = visible(snapshot.active)
+        results = (_result_of(item, run) for item in items)
+        return cls(listed, Tally.of(filter(None, results)).covered, len(items))
+
+    @property
+    def is_current(self) -> bool:
+        return self.covered >= WHOLE * self.items > 0
 
 
 def page(
@@ -31,17 +68,18 @@ def page(
     unreleased: str | None,
     findings: Sequence[AuditFinding],
     runs: Sequence[Listed],
-    whole: Sequence[Listed],
-    results: Mapping[str, Result],
+    latest: Run | None,
 ) -> str:
-    """`whole` are the runs whose rates can be compared, and `results` the latest one's."""
-    items = visible(snapshot.items.values())
+    """`latest` is the last of the whole runs, with its results and outputs."""
+    items, whole = visible(snapshot.items.values()), [each for each in runs if each.is_whole]
     room = min(ITEM_ROOM, LIST_ROOM // (len(items) or 1))
     slices = grouped(snapshot.active, lambda item: item.slice).items()
     mask = for_sharing()
+    # Masking every item of a large set would take longer than the rest of the page.
     personal = {item.id for each in findings if each.rule == "personal_data" for item in each.items}
     return render(
         "dataset.html",
+        mask,
         snapshot=snapshot,
         unreleased=unreleased,
         statuses=Counter(item.status for item in snapshot.items.values()),
@@ -49,36 +87,35 @@ def page(
         by_rule=grouped(findings, lambda finding: (finding.risk, finding.rule)),
         listed=runs,
         whole=whole,
+        latest=Latest.of(snapshot, whole[-1], latest) if latest else None,
         trend=plots.trend(whole[-MOST_RUNS:], list(snapshot.releases)) if whole else None,
         coverage=sorted(slices, key=lambda each: (-len(each[1]), each[0])),
         void={version for release in snapshot.releases.values() for version in release.void},
         hidden=len(snapshot.items) - len(items),
-        items=[_entry(item, results.get(item.id), room, mask, item.id in personal) for item in items],
+        entries={i.id: _entry(i, latest, room, mask if i.id in personal else str, mask) for i in items},
         most_rows=MOST_ROWS,
     )
 
 
-def _entry(item: Item, result: Result | None, room: int, mask: Mask, is_personal: bool) -> dict[str, Any]:
-    """An item as the page's script lists it."""
-    # A verdict on other criteria says nothing of the item as it is.
-    trials = result.trials if result and result.fingerprint == item.fingerprint else ()
-    fields = excerpts.of_item(item, room, _ABOUT)
-    if is_personal:  # Masking every item of a large set would take longer than the rest of the page.
-        fields = [each._replace(text=mask(each.text)) for each in fields]
-    if reason := why(trials):
-        fields.append(Excerpt("latest run", legible(mask(reason))))
-    return {
-        "id": item.id,
-        "slice": legible(item.slice),
-        "risk": item.risk,
-        "status": item.status,
-        "result": _summary({trial.verdict for trial in trials}),
-        "fields": fields,
-    }
+def _entry(item: Item, run: Run | None, room: int, item_mask: Mask, output_mask: Mask) -> Entry:
+    result = _result_of(item, run) if run else None
+    trials = result.trials if result else ()
+    failed = next((trial for trial in trials if trial.verdict != "pass"), None)
+    return Entry(
+        item.id,
+        item.risk,
+        item.slice,
+        item.status,
+        excerpts.question(item, item_mask),
+        excerpts.of_item(item, item_mask, room, _ABOUT),
+        item.retired if item.status == "retired" else None,
+        [each for each in current_reviews(item) if each.verdict == "reject"] if dispute_state(item) else (),
+        excerpts.outcome(trials),
+        excerpts.of_trial(failed, output_mask, room) if failed else None,
+    )
 
 
-def _summary(verdicts: set[Verdict]) -> str:
-    """One word for an item's trials; none if it was not run."""
-    if "pass" in verdicts and verdicts & {"fail", "error"}:
-        return "flaky"
-    return worst(verdicts) if verdicts else ""
+def _result_of(item: Item, run: Run) -> Result | None:
+    """A verdict on other criteria says nothing of the item as it is."""
+    result = run.results.get(item.id)
+    return result if result and result.fingerprint == item.fingerprint else None

@@ -1,69 +1,153 @@
-"""Items and replies as labelled texts of bounded length."""
+"""Items and outputs as labelled texts of bounded length: what the macros `card` and `output` draw.
 
-from collections.abc import Iterable, Iterator, Sequence
+Each text is masked before it is cut or split into words, since half an address is no longer recognised.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from goldengit.model.items.fields import EXPECTATIONS, INPUTS, steps
-from goldengit.model.items.item import Item, as_text
-from goldengit.model.reply import Reply
-from goldengit.model.words import count
-from goldengit.report.html.render import clip, legible
+from goldengit.model.items.item import Item
+from goldengit.model.run import Trial
+from goldengit.model.score import Score, Verdict, worst
+from goldengit.model.words import count, shorten
+from goldengit.report.html import differences, labels
+from goldengit.report.html.differences import Part
+from goldengit.report.html.render import Shown, legible
+from goldengit.report.masking import Mask
 
+ROOM = 6_000
+"""The characters of one item, or of one trial's replies."""
 MOST_EXCERPTS = 60
-ONE_LINE = 60
+
+_NOT_SHOWN = ("bare", "data", "model", "usage", "cost", "scores")
+"""Of a reply: what is not part of the answer, or is shown as a score."""
 
 
 class Excerpt(NamedTuple):
-    label: str
+    turn: int
+    """From 1 in a conversation, and otherwise 0."""
+    name: str
+    """The field of the item or the reply."""
+    parts: Sequence[Part]
+    is_code: bool = False
+
+
+@dataclass(frozen=True)
+class Output:
+    """One trial of an item."""
+
+    verdict: Verdict
+    excerpts: Sequence[Excerpt]
+    """Each turn's output, and what else the system did. What it did not do takes no room."""
+    scores: Sequence[Score]
+    """All but the rules that simply passed."""
+    reason: str
+    """Why it did not pass, where no score says so."""
+
+
+class _Text(NamedTuple):
     text: str
-    is_json: bool = False
+    is_code: bool
 
 
-def of_item(item: Item, room: int, also: Sequence[str] = ()) -> list[Excerpt]:
-    """The inputs and the expectations, turn by turn, and then the fields in `also`."""
-    others = (_excerpt(name, 0, item.fields[name]) for name in also if item.fields.get(name))
-    return _fitted([*_fields(item), *others], room)
+_Texts = Mapping[tuple[int, str], _Text]
+"""By turn and field."""
 
 
-def of_replies(replies: Sequence[Reply], room: int) -> list[Excerpt]:
-    """Each output, and what else the system did. What it did not do takes no room."""
-    excerpts = (
-        _excerpt("" if name == "output" else name, turn if len(replies) > 1 else 0, value)
-        for turn, reply in enumerate(replies, 1)
-        for name, value in reply.items()
-        if (value and name not in ("bare", "data", "model")) or name == "output"
-    )
-    return _fitted(list(excerpts), room)
+def of_item(item: Item, mask: Mask = str, room: int = ROOM, also: Sequence[str] = ()) -> list[Excerpt]:
+    """The fields in `also` follow the inputs and the expectations."""
+    others = [(0, name, item.fields[name]) for name in also if item.fields.get(name)]
+    return _fitted(_texts([*_item_fields(item), *others], mask), {}, room)[0]
 
 
-def _fields(item: Item) -> Iterator[Excerpt]:
+def of_two_items(
+    old: Item | None, new: Item | None, mask: Mask = str, room: int = ROOM
+) -> tuple[list[Excerpt], list[Excerpt]]:
+    """Two versions of an item, with the words that differ marked."""
+    first, second = (_texts(_item_fields(item) if item else (), mask) for item in (old, new))
+    return _fitted(first, second, room)
+
+
+def of_trial(trial: Trial, mask: Mask = str, room: int = ROOM) -> Output:
+    return _output(trial, _fitted(_texts(_reply_fields(trial), mask), {}, room)[0])
+
+
+def of_two_trials(
+    old: Trial | None, new: Trial | None, mask: Mask = str, room: int = ROOM
+) -> tuple[Output | None, Output | None]:
+    """Two trials of an item, with the words that differ marked."""
+    first, second = (_texts(_reply_fields(trial) if trial else (), mask) for trial in (old, new))
+    was, now = _fitted(first, second, room)
+    return _output(old, was) if old else None, _output(new, now) if new else None
+
+
+def question(item: Item, mask: Mask = str) -> str:
+    """The start of what an item asks first, on one line."""
+    first = labels.plain("input", item.inputs[0]) if item.inputs else ""
+    return Shown(shorten(legible(mask(first)), 200))
+
+
+def outcome(trials: Iterable[Trial]) -> str:
+    """One word for an item's trials: a verdict, or `flaky`. Empty if there are none."""
+    verdicts = {trial.verdict for trial in trials}
+    if "pass" in verdicts and verdicts & {"fail", "error"}:
+        return "flaky"
+    return worst(verdicts) if verdicts else ""
+
+
+def _output(trial: Trial, excerpts: Sequence[Excerpt]) -> Output:
+    crashed = trial.verdict == "error"
+    scores = [
+        score
+        for score in trial.checks
+        if (score.verdict != "pass" or score.value is not None or score.by != "rule")
+        and not (crashed and score.verdict == "unverified")
+    ]
+    explained = not crashed and any(score.verdict in ("fail", "unverified") for score in scores)
+    return Output(trial.verdict, excerpts, scores, "" if explained else trial.reason)
+
+
+def _item_fields(item: Item) -> Iterator[tuple[int, str, Any]]:
     for turn, step in enumerate(steps(item.fields)):
         for part in (INPUTS, EXPECTATIONS):
             for name, value in step.items():
                 if name in part and name != "turns" and value != []:
-                    yield _excerpt(name, turn, value)
+                    yield turn, name, value
 
 
-def _excerpt(name: str, turn: int, value: Any) -> Excerpt:
-    label, text = f"turn {turn} {name}".rstrip() if turn else name, as_text(value)
-    if len(text) > ONE_LINE and isinstance(value, dict | list):
-        text = f"{text[0]}{_rows(value)}{text[-1]}"
-    return Excerpt(label, text, is_json=not isinstance(value, str))
+def _reply_fields(trial: Trial) -> Iterator[tuple[int, str, Any]]:
+    replies = trial.replies
+    for turn, reply in enumerate(replies, 1 if len(replies) > 1 else 0):
+        for name, value in reply.items():
+            if name == "output" or (value and name not in _NOT_SHOWN):
+                yield turn, name, value
 
 
-def _rows(value: dict[str, Any] | list[Any]) -> str:
-    """A line for each member: one tool call, or one field, so that it is easy to compare with the next."""
-    members = (
-        [{key: each} for key, each in value.items()] if isinstance(value, dict) else [[v] for v in value]
-    )
-    return ",\n ".join(as_text(member)[1:-1] for member in members)
+def _texts(fields: Iterable[tuple[int, str, Any]], mask: Mask) -> _Texts:
+    return {
+        (turn, name): _Text(legible(mask(labels.plain(name, value))), labels.is_code(name, value))
+        for turn, name, value in fields
+    }
 
 
-def _fitted(excerpts: list[Excerpt], room: int) -> list[Excerpt]:
-    shown, left_out = excerpts[:MOST_EXCERPTS], len(excerpts) - MOST_EXCERPTS
-    most = _longest((len(each.text) for each in shown), room)
-    fitted = [Excerpt(label, legible(clip(text, most)), is_json) for label, text, is_json in shown]
-    return [*fitted, Excerpt("", f"[{count(left_out, 'more part')} not shown]")] if left_out > 0 else fitted
+def _fitted(old: _Texts, new: _Texts, room: int) -> tuple[list[Excerpt], list[Excerpt]]:
+    keys = [list(side)[:MOST_EXCERPTS] for side in (old, new)]
+    lengths = [len(old[key].text) for key in keys[0]], [len(new[key].text) for key in keys[1]]
+    most = min(_longest(side, room) for side in lengths)
+    marked = {
+        key: differences.side_by_side(old[key].text, new[key].text, most) for key in keys[0] if key in new
+    }
+
+    def excerpts(index: int, side: _Texts) -> Iterator[Excerpt]:
+        for key in keys[index]:
+            parts = marked[key][index] if key in marked else differences.whole(side[key].text, most)
+            yield Excerpt(*key, [Part(Shown(text), kind) for text, kind in parts], side[key].is_code)
+        if (left_out := len(side) - MOST_EXCERPTS) > 0:
+            yield Excerpt(keys[index][-1][0], "", [Part(f"{count(left_out, 'more part')} not shown", "gap")])
+
+    return list(excerpts(0, old)), list(excerpts(1, new))
 
 
 def _longest(lengths: Iterable[int], room: int) -> int:

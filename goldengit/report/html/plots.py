@@ -66,18 +66,25 @@ def trend(listed: Sequence[Listed], releases: Sequence[Version]) -> Trend:
     """Runs in order, evenly spaced."""
     places = list(_places(listed, releases))
     unit = 100 / sum(1 if run else RUNLESS for _, run in places)
-    points, marks, free_from = [], [], [0.0, 0.0]
+    points, starts = [], []
     x, previous = 0.0, None
     for version, run in places:
         if version and version != previous:
-            lane = next((lane for lane, free in enumerate(free_from) if free <= x), None)
-            if lane is not None:
-                free_from[lane] = x + LABEL_WIDTH
-            marks.append(Mark(version, round(x, 2), lane))
+            starts.append((version, round(x, 2)))
         if run:
             points.append(Point(run, round(x + unit / 2, 2), interval(run.open)))
         x, previous = x + unit * (1 if run else RUNLESS), version
+    marks = _labelled(starts, current=str(releases[-1]) if releases else "")
     return Trend(Axis.over(end for point in points for end in point.interval), points, marks)
+
+
+def _labelled(starts: Sequence[tuple[str, float]], current: str) -> list[Mark]:
+    """Where labels would overlap, the current release has the first claim, and then the later ones."""
+    marks: list[Mark] = []
+    for version, x in sorted(starts, key=lambda start: (start[0] != current, -start[1])):
+        taken = {mark.lane for mark in marks if abs(mark.x - x) < LABEL_WIDTH}
+        marks.append(Mark(version, x, next((lane for lane in (0, 1) if lane not in taken), None)))
+    return sorted(marks, key=lambda mark: mark.x)
 
 
 def _places(

@@ -1,41 +1,73 @@
-"""Filling a template. Whatever it prints is masked and escaped, and the page may load nothing."""
+"""Filling a template. Whatever an offline page prints is masked and escaped, and it may load nothing."""
 
 from base64 import b64encode
+from collections.abc import Iterable
 from hashlib import sha256
 from importlib.resources import files
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from goldengit.model import words
 from goldengit.report import comparison
-from goldengit.report.masking import for_sharing
+from goldengit.report.html.labels import label
+from goldengit.report.html.plots import Axis
+from goldengit.report.masking import Mask
 from goldengit.report.terminal import run
 from goldengit.report.terminal.table import escaped
 
 
-def render(template: str, **values: object) -> str:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-    from markupsafe import Markup
+class Shown(str):
+    """Text that needs no more masking. It is escaped like any other."""
 
-    mask = for_sharing()
-    environment = Environment(
-        loader=PackageLoader(__package__),
+
+def environment(*packages: str, **options: Any) -> Environment:
+    """Jinja with the components, after the `templates` folder of each of `packages`."""
+    jinja = Environment(
+        loader=ChoiceLoader([PackageLoader(name) for name in (*packages, __package__)]),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=lambda value: legible(mask(value)) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
+        **options,
     )
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    environment.globals.update(runs=run, words=comparison, count=words.count)
-    environment.filters.update(shorten=words.shorten, typeset=_typeset, number="{:,}".format)
-    style, script = (
-        (files(__package__) / "templates" / name).read_text("utf-8") for name in ("page.css", "page.js")
+    jinja.globals.update(runs=run, words=comparison, count=words.count, axis_over=Axis.over)
+    jinja.filters.update(
+        shorten=words.shorten,
+        typeset=_typeset,
+        number="{:,}".format,
+        label=label,
+        time=_time,
+        distinct=_distinct,
     )
+    return jinja
+
+
+def asset(name: str) -> str:
+    """`page.css` or `page.js`."""
+    return (files(__package__) / "templates" / name).read_text("utf-8")
+
+
+def render(template: str, mask: Mask, **values: object) -> str:
+    """An offline page."""
+
+    def shown(value: object) -> object:
+        return legible(mask(value)) if type(value) is str else value
+
+    def link(**state: str) -> str:
+        return Shown("#" + urlencode({key: shown(value) for key, value in state.items()}, errors="replace"))
+
+    style, script = asset("page.css"), asset("page.js")
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
         "base-uri 'none'; form-action 'none'"
     )
-    page = environment.get_template(template).render(
-        values, style=Markup(style), script=Markup(script), policy=policy
+    page = (
+        environment(finalize=shown)
+        .get_template(template)
+        .render(values, style=Markup(style), script=Markup(script), policy=Shown(policy), link=link)
     )
     return page.encode(errors="backslashreplace").decode()  # A reply may end in half a surrogate pair.
 
@@ -45,15 +77,19 @@ def legible(text: str) -> str:
     return escaped(text.replace("\r\n", "\n"))
 
 
-def clip(text: str, most: int) -> str:
-    left_out = len(text) - most
-    return f"{text[:most]}… [{words.count(left_out, 'more character')} not shown]" if left_out > 0 else text
-
-
 def _typeset(figures: str) -> str:
     """Our own figures with real arrows and minus signs. Not for users' text."""
     signed = f" {figures}".replace("->", "→").replace(" -", " −").replace("[-", "[−")
     return signed[1:]
+
+
+def _time(created: str) -> str:
+    """A run's time to the minute."""
+    return Shown(legible(created[:16].replace("T", " ")) + " UTC")
+
+
+def _distinct(rows: Iterable[object], attribute: str) -> list[str]:
+    return sorted({getattr(row, attribute) for row in rows})
 
 
 def _hash(source: str) -> str:

@@ -23,7 +23,7 @@ def test_everyones_text_stays_text(repo, score, compared, reported, visit):
     assert comparison.locator(".side .text").all_inner_texts() == outputs
     assert comparison.locator(".forest [role=img]").first.get_attribute("aria-label").startswith(MARKUP[:40])
     report.get_by_label("Slice", exact=True).select_option(MARKUP)
-    assert report.locator(".item .id").all_inner_texts() == ["ans-0001"]
+    assert report.locator(".item:visible .id").all_inner_texts() == ["ans-0001"]
 
 
 def test_the_policy_lets_only_the_pages_own_script_run(repo, reported, browser):

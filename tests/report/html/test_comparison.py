@@ -5,8 +5,6 @@ import shutil
 
 import pytest
 
-from goldengit.report.html import comparison
-
 
 @pytest.fixture
 def shop(repo):
@@ -33,7 +31,7 @@ def test_a_block_shows_the_verdict_then_the_split_then_both_outputs(shop, score,
     old, new = first.locator(".side").all()
     assert (old.locator(".text").inner_text(), old.locator(".check").count()) == ("You have 30 days.", 0)
     assert new.locator(".text").inner_text() == "You have 60 days."
-    assert new.locator(".check").inner_text() == 'must_include failed: missing "30 days"'
+    assert new.locator(".check").inner_text() == 'Must include failed: missing "30 days"'
     assert old.bounding_box()["y"] == new.bounding_box()["y"]
     assert page.get_by_role("row", name="model").inner_text().split() == ["model", "m-1", "m-2"]
 
@@ -81,7 +79,7 @@ def test_of_several_trials_it_shows_those_that_explain_the_flip(shop, score, com
     page = visit(compared(shop))
     assert page.locator(".side .text").all_inner_texts() == ["30 days.", "Never."]
     assert page.locator(".side h3 .soft").all_inner_texts() == ["trial 2 of 3"] * 2
-    assert page.locator(".gist").inner_text().startswith("2 → 1 of 3 passed")
+    assert page.locator(".why").inner_text().startswith("2 → 1 of 3 passed")
 
 
 def test_a_conversation_shows_every_turn_and_its_tool_calls(repo, score, compared, visit):
@@ -90,13 +88,10 @@ def test_a_conversation_shows_every_turn_and_its_tool_calls(repo, score, compare
     score(repo, "old", {"con-0001": {"output": "Sure?", "tool_calls": []}})
     score(repo, "new", {"con-0001": {"output": "Done.", "tool_calls": [{"name": "delete", "arguments": {}}]}})
     side = visit(compared(repo)).locator(".side").last
-    assert side.locator(".label").all_inner_texts() == [
-        "turn 1",
-        "turn 1 tool_calls",
-        "turn 2",
-        "turn 2 tool_calls",
-    ]
-    assert side.locator(".check").inner_text().startswith("must_not_call failed on turn 2")
+    lines = side.locator("p").all_inner_texts()
+    turn = ["Done.", "Tool calls", "delete"]
+    assert lines[:-1] == ["Turn 1", *turn, "Turn 2", *turn]
+    assert lines[-1].startswith("Must not call failed")
 
 
 def test_recorded_verdicts_make_a_page_that_says_what_it_lacks(shop, score, compared, visit):
@@ -130,17 +125,16 @@ def test_an_item_is_shown_as_it_was_scored(shop, score, compared):
     assert "Is shipping free?" not in html
 
 
-def test_many_flips_and_long_outputs_are_cut_and_counted(repo, score, compared):
-    ids = [f"ans-{number:04}" for number in range(comparison.MOST_FLIPS + 21)]
+def test_long_outputs_are_cut_and_counted(repo, score, compared):
+    ids = [f"ans-{number:04}" for number in range(121)]
     for id in ids:
         repo.item(id, risk="high" if id == ids[-1] else "low")
     score(repo, "old", {ids[0]: "No."})
     score(repo, "new", dict.fromkeys(ids[1:], "x" * 50_000))
     html = compared(repo)
     shown = re.findall('class="id">(.*?)<', html)
-    assert (len(shown), shown[0], shown[-1]) == (comparison.MOST_FLIPS + 1, ids[-1], ids[0])
-    assert "20 more items not shown" in html
-    assert "[44,000 more characters not shown]" in html
+    assert (len(shown), shown[0], shown[-1]) == (121, ids[-1], ids[0])
+    assert "[44,000 characters not shown]" in html
     assert len(html) < 1_000_000
 
 
@@ -153,7 +147,7 @@ def test_flips_open_by_keyboard_and_for_print(shop, score, compared, visit):
     assert opened.count() == 3
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert opened.count() == 1
-    page.keyboard.press("Tab")
+    page.get_by_role("combobox").last.press("Tab")
     assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
     page.keyboard.press("Enter")
     assert opened.count() == 3

@@ -57,7 +57,7 @@ def test_items_are_searched_and_filtered_a_page_at_a_time(repo, score, reported,
     repo.item("ans-0199", input="Wysyłka do ŁODZI?", must_include=["kurier"])
     score(repo, "first")
     page = visit(reported(repo))
-    ids, status = page.locator(".item .id"), page.locator("output")
+    ids, status = page.locator(".item:visible .id"), page.locator("output")
 
     assert (ids.count(), status.inner_text()) == (25, "Showing 25 of 200")
     page.get_by_role("button", name="Show more").press("Enter")
@@ -67,7 +67,7 @@ def test_items_are_searched_and_filtered_a_page_at_a_time(repo, score, reported,
     page.get_by_role("searchbox").fill("kurier łodzi")
     assert ids.all_inner_texts() == ["ans-0199"]
     page.get_by_label("Slice", exact=True).select_option("odd")
-    assert status.inner_text() == "No item matches."
+    assert page.get_by_text("No item matches.").is_visible()
     page.get_by_role("searchbox").fill("")
     page.get_by_label("Slice", exact=True).select_option(label="no slice")
     assert status.inner_text() == "Showing 25 of 101"
@@ -84,6 +84,6 @@ def test_a_redefined_item_does_not_keep_its_old_pass(released, score, reported, 
 def test_a_long_input_is_cut_and_leaves_room_for_its_criteria(repo, reported):
     repo.item("ans-0001", input="word " * 20_000, must_include=["the criterion"])
     html = reported(repo)
-    assert "more characters not shown]" in html
+    assert "characters not shown]" in html
     assert "the criterion" in html
-    assert html.count("word ") < dataset.ITEM_ROOM / 5
+    assert html.partition('class="fields"')[2].count("word ") <= dataset.ITEM_ROOM / 5
