@@ -78,3 +78,21 @@ def test_a_finding_does_not_point_at_the_open_twin_of_a_held_out_item(repo, repo
     html = reported(repo)
     assert "a held-out item has the same input as another item" in html
     assert "ans-0099 have the same input" not in html
+
+
+def test_each_line_of_an_output_runs_in_its_own_direction(repo, score, compared, reported, visit):
+    repo.item("ans-0001")
+    score(repo, "old")
+    score(repo, "new", {"ans-0001": "לא.\nNo."})
+    for html in (compared(repo), reported(repo)):
+        page = visit(html)
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        hebrew, its_stop, latin, other_stop = page.locator(".side .text").last.evaluate(
+            """text => [0, 2, 4, 6].map(at => {
+                const range = new Range();
+                range.setStart(text.firstChild, at);
+                range.setEnd(text.firstChild, at + 1);
+                return range.getBoundingClientRect().x;
+            })"""
+        )
+        assert latin < other_stop < its_stop < hebrew

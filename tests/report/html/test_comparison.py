@@ -4,6 +4,7 @@ import re
 import shutil
 
 import pytest
+from playwright.sync_api import expect
 
 
 @pytest.fixture
@@ -167,3 +168,118 @@ def test_compare_and_gate_write_the_page_and_keep_their_exit_codes(shop, score):
         html = shop.read(f"out/{command[0]}.html")
         assert "Within 30 days, yes." in html
         assert "Not any more." in html
+
+
+def visible_ids(page):
+    return page.locator(".flip:visible .id").all_inner_texts()
+
+
+def test_every_flip_can_be_searched_filtered_and_linked_to(repo, score, compared, visit):
+    ids = [f"ans-{number:04}" for number in range(140)]
+    for number, id in enumerate(ids):
+        repo.item(id, slice="odd" if number % 2 else "even")
+    score(repo, "old", dict.fromkeys(ids[:3], "No."))
+    score(repo, "new", dict.fromkeys(ids[3:], "No.") | {"ans-0139": "We don’t refund."})
+    page = visit(compared(repo))
+    assert page.locator("output").first.inner_text() == "Showing 25 of 137"
+
+    page.get_by_role("searchbox").fill("don't")
+    assert visible_ids(page) == ["ans-0139"]
+    page.get_by_role("searchbox").fill("")
+    page.get_by_label("Outcome").select_option("Fixed")
+    assert visible_ids(page) == ids[:3]
+    page.locator(".forest").get_by_role("link", name="odd").click()
+    expect(page.locator("output").first).to_have_text("Showing 25 of 69")
+    page.get_by_label("Outcome").select_option("Fixed")
+    page.reload()
+    assert visible_ids(page) == ["ans-0001"]
+
+    page.goto(page.url.partition("#")[0] + "#item=ans-0139")
+    expect(page.locator(".flip:visible .side").last).to_be_in_viewport()
+    assert visible_ids(page) == ["ans-0139"]
+    assert page.get_by_role("link", name="Link to this item").get_attribute("href") == "#item=ans-0139"
+
+
+def test_without_javascript_every_flip_shows(repo, score, compared, visit):
+    ids = [f"ans-{number:04}" for number in range(30)]
+    for id in ids:
+        repo.item(id)
+    score(repo, "old")
+    score(repo, "new", dict.fromkeys(ids, "No."))
+    page = visit(compared(repo), java_script_enabled=False)
+    assert visible_ids(page) == ids
+    assert not page.get_by_role("searchbox").is_visible()
+
+
+def test_the_page_has_plain_words_a_date_and_the_question_in_a_closed_row(shop, score, compared, visit):
+    call = {"name": "refund", "arguments": {"order": "5521", "full": True}}
+    shop.item("act-0001", input="Refund 5521", must_include=["done", "5521"], must_call=[call])
+    score(shop, "old", {"act-0001": {"output": "Done: 5521", "tool_calls": [call]}})
+    score(shop, "new", {"act-0001": "No.", "ans-0001": "No."})
+    page = visit(compared(shop))
+
+    created = shop.dataset.runs()[-1].run.created
+    assert page.locator(".kicker").inner_text().endswith(f"{created[:10]} {created[11:16]} UTC")
+    assert "High risk" in page.locator(".reason b").all_inner_texts()
+    closed = page.locator(".flip:not([open])")
+    assert closed.locator(".question").inner_text() == "Refund 5521"
+    assert closed.locator("dt").all_text_contents() == ["Input", "Must include", "Must call"]
+    shown = ["Refund 5521", "• done\n• 5521", 'refund(order: "5521", full: true)']
+    assert closed.locator("dd").all_text_contents() == shown
+    assert not re.search(r"[a-z]_[a-z]|\{", page.inner_text("main"))
+
+    page.locator(".causes").get_by_role("link", name="ans-0001").first.click()
+    expect(page.locator(".flip:visible .id")).to_have_text(["ans-0001"])
+
+
+@pytest.mark.parametrize("kept_by", ["a release", "a commit", "nothing"])
+def test_each_side_of_a_redefined_item_has_its_own_question(shop, score, compared, visit, kept_by):
+    shop.item("ans-0005", input="Can I return a sofa?")
+    if kept_by == "a release":
+        shop.run("bump", "-m", "Sofas")
+    if kept_by == "a commit":
+        shop.commit("--no-verify")
+    score(shop, "old")
+    shop.item("ans-0005", input="Can I return a bed?", must_include=["90 days"], reviewed="2026-10-10")
+    score(shop, "new")
+    row = visit(compared(shop)).locator(".flip")
+    old, new = row.locator(".side").all()
+
+    assert row.locator(".body > .fields").count() == 0
+    assert new.locator("dd").all_inner_texts() == ["Can I return a bed?", "90 days"]
+    assert [side.locator("h3 .state").inner_text() for side in (old, new)] == ["pass", "fail"]
+    if kept_by == "nothing":
+        assert "The item as it was scored is not in this clone" in old.inner_text()
+        assert "bed" not in old.inner_text()
+    else:
+        assert old.locator("dd").all_inner_texts() == ["Can I return a sofa?", "30 days"]
+        assert new.locator("mark").all_inner_texts() == ["bed", "90"]
+
+
+def test_a_redefined_item_that_passes_is_listed_unless_it_is_now_held_out(shop, score, compared):
+    shop.item("ans-0005", input="Can I return a sofa?")
+    shop.commit("--no-verify")
+    score(shop, "old")
+    shop.item("ans-0005", input="Can I return a bed?")
+    score(shop, "new")
+    assert all(word in compared(shop) for word in ("<h2>Redefined", "sofa", "bed?"))
+    shop.item("ans-0005", input="Can I return a bed?", held_out=True)
+    assert not re.search(r"\b(sofa|bed)\b", compared(shop))
+
+
+def test_long_outputs_show_where_they_differ(shop, score, compared, visit):
+    terms = " ".join(f"Clause {number} applies." for number in range(2_000))
+    score(shop, "old", {"ans-0001": f"Hello. {terms} It is 30 days. {terms} Bye."})
+    score(shop, "new", {"ans-0001": f"Hi. {terms} It is 60 days. {terms} Ciao."})
+    old, new = visit(compared(shop)).locator(".side").all()
+    assert old.locator("mark").all_inner_texts() == ["Hello", "30", "Bye"]
+    assert new.locator("mark").all_inner_texts() == ["Hi", "60", "Ciao"]
+    assert new.locator(".gap").first.inner_text().endswith("characters the same in both]")
+
+
+def test_marking_a_difference_does_not_split_an_address_past_the_mask(shop, score, compared, visit):
+    score(shop, "old", {"ans-0001": "You have 30 days. Write to us at kim.lee@mailbox.org today."})
+    score(shop, "new", {"ans-0001": "You have 60 days. Write to us at kim.roe@mailbox.org today."})
+    text = visit(compared(shop)).text_content("main")
+    assert "[EMAIL]" in text
+    assert "kim." not in text

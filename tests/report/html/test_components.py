@@ -1,0 +1,27 @@
+"""The macros on their own, as a server uses them."""
+
+from goldengit.model.run import Trial
+from goldengit.model.score import Score
+from goldengit.report.html import excerpts
+from goldengit.report.html.render import environment
+
+
+def macros(name):
+    return environment().get_template(name).module
+
+
+def test_an_output_shows_numbers_and_who_gave_a_verdict(visit):
+    scores = [
+        Score("pass", criterion="must_include"),
+        Score(value=0.81234, criterion="recall"),
+        Score("fail", "Too curt", 0.2, "judge:m-1", "tone"),
+    ]
+    shown = excerpts.of_trial(Trial("fail", scores, "Too curt", [{"output": {"total": "12", "paid": False}}]))
+    lines = visit(macros("output.html").output("Run", shown)).locator("p").all_text_contents()
+    assert lines == ['total: "12"\npaid: false', "Recall 0.8123", "Tone 0.2 failed (judge m-1): Too curt"]
+
+
+def test_filters_keep_what_a_server_says_was_chosen(visit):
+    page = visit(macros("list.html").filters({"slice": ["", "billing"]}, {"q": '"><i>', "slice": "billing"}))
+    assert page.get_by_role("searchbox").input_value() == '"><i>'
+    assert page.get_by_label("Slice").input_value() == "billing"
