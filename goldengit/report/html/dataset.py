@@ -13,7 +13,7 @@ from goldengit.model.run import WHOLE, Listed, Result, Run, Tally
 from goldengit.model.snapshot import Snapshot
 from goldengit.report.html import excerpts, plots
 from goldengit.report.html.excerpts import Excerpt, Output
-from goldengit.report.html.render import render
+from goldengit.report.html.render import Shown, render
 from goldengit.report.masking import Mask, for_sharing
 
 MOST_RUNS = 40
@@ -21,8 +21,6 @@ MOST_ROWS = 100
 """Of slices, of releases, and of one rule's findings."""
 ITEM_ROOM, LIST_ROOM = 4_000, 20_000_000
 """The characters of one item or output, and of all the items."""
-
-_ABOUT = ("source", "scenario", "tags", "author", "reviewer", "reviewed", "added_in", "retired_in")
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class Entry:
     status: str
     question: str
     fields: Sequence[Excerpt]
+    about: str
     retirement: Retirement | None
     dispute: Sequence[Review]
     """The rejections of its current content that still stand."""
@@ -102,12 +101,13 @@ def _entry(item: Item, run: Run | None, room: int, item_mask: Mask, output_mask:
     trials = result.trials if result else ()
     failed = next((trial for trial in trials if trial.verdict != "pass"), None)
     return Entry(
-        item.id,
+        Shown(item_mask(item.id)),
         item.risk,
         item.slice,
         item.status,
         excerpts.question(item, item_mask),
-        excerpts.of_item(item, item_mask, room, _ABOUT),
+        excerpts.of_item(item, item_mask, room),
+        excerpts.about(item, item_mask),
         item.retired if item.status == "retired" else None,
         [each for each in current_reviews(item) if each.verdict == "reject"] if dispute_state(item) else (),
         excerpts.outcome(trials),

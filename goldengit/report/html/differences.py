@@ -27,7 +27,7 @@ class Part(NamedTuple):
 
 def whole(text: str, room: int) -> list[Part]:
     """One text, without its middle if it has more than `room` characters."""
-    return _cut([Part(text)], room)
+    return _cut([Part(text)], room) if len(text) > room else [Part(text)]
 
 
 def side_by_side(old: str, new: str, room: int) -> tuple[list[Part], list[Part]]:

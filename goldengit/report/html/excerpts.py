@@ -5,6 +5,7 @@ Each text is masked before it is cut or split into words, since half an address 
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 from goldengit.model.items.fields import EXPECTATIONS, INPUTS, steps
@@ -21,6 +22,7 @@ ROOM = 6_000
 """The characters of one item, or of one trial's replies."""
 MOST_EXCERPTS = 60
 
+_ABOUT = ("source", "scenario", "tags", "author", "reviewer", "reviewed", "added_in", "retired_in")
 _NOT_SHOWN = ("bare", "data", "model", "usage", "cost", "scores")
 """Of a reply: what is not part of the answer, or is shown as a score."""
 
@@ -56,10 +58,9 @@ _Texts = Mapping[tuple[int, str], _Text]
 """By turn and field."""
 
 
-def of_item(item: Item, mask: Mask = str, room: int = ROOM, also: Sequence[str] = ()) -> list[Excerpt]:
-    """The fields in `also` follow the inputs and the expectations."""
-    others = [(0, name, item.fields[name]) for name in also if item.fields.get(name)]
-    return _fitted(_texts([*_item_fields(item), *others], mask), {}, room)[0]
+def of_item(item: Item, mask: Mask = str, room: int = ROOM) -> list[Excerpt]:
+    """The inputs and the expectations, turn by turn."""
+    return _alone(_texts(_item_fields(item), mask), room)
 
 
 def of_two_items(
@@ -67,11 +68,11 @@ def of_two_items(
 ) -> tuple[list[Excerpt], list[Excerpt]]:
     """Two versions of an item, with the words that differ marked."""
     first, second = (_texts(_item_fields(item) if item else (), mask) for item in (old, new))
-    return _fitted(first, second, room)
+    return _together(first, second, room)
 
 
 def of_trial(trial: Trial, mask: Mask = str, room: int = ROOM) -> Output:
-    return _output(trial, _fitted(_texts(_reply_fields(trial), mask), {}, room)[0])
+    return _output(trial, _alone(_texts(_reply_fields(trial), mask), room))
 
 
 def of_two_trials(
@@ -79,7 +80,7 @@ def of_two_trials(
 ) -> tuple[Output | None, Output | None]:
     """Two trials of an item, with the words that differ marked."""
     first, second = (_texts(_reply_fields(trial) if trial else (), mask) for trial in (old, new))
-    was, now = _fitted(first, second, room)
+    was, now = _together(first, second, room)
     return _output(old, was) if old else None, _output(new, now) if new else None
 
 
@@ -87,6 +88,13 @@ def question(item: Item, mask: Mask = str) -> str:
     """The start of what an item asks first, on one line."""
     first = labels.plain("input", item.inputs[0]) if item.inputs else ""
     return Shown(shorten(legible(mask(first)), 200))
+
+
+def about(item: Item, mask: Mask = str) -> str:
+    """Where an item came from and who vouches for it, on one line."""
+    values = ((name, item.fields[name]) for name in _ABOUT if item.fields.get(name))
+    facts = (f"{labels.label(name)}: {', '.join(v) if isinstance(v, list) else v}" for name, v in values)
+    return Shown(shorten(legible(mask(" · ".join(facts))), 1_000))
 
 
 def outcome(trials: Iterable[Trial]) -> str:
@@ -132,27 +140,31 @@ def _texts(fields: Iterable[tuple[int, str, Any]], mask: Mask) -> _Texts:
     }
 
 
-def _fitted(old: _Texts, new: _Texts, room: int) -> tuple[list[Excerpt], list[Excerpt]]:
-    keys = [list(side)[:MOST_EXCERPTS] for side in (old, new)]
-    lengths = [len(old[key].text) for key in keys[0]], [len(new[key].text) for key in keys[1]]
-    most = min(_longest(side, room) for side in lengths)
-    marked = {
-        key: differences.side_by_side(old[key].text, new[key].text, most) for key in keys[0] if key in new
-    }
-
-    def excerpts(index: int, side: _Texts) -> Iterator[Excerpt]:
-        for key in keys[index]:
-            parts = marked[key][index] if key in marked else differences.whole(side[key].text, most)
-            yield Excerpt(*key, [Part(Shown(text), kind) for text, kind in parts], side[key].is_code)
-        if (left_out := len(side) - MOST_EXCERPTS) > 0:
-            yield Excerpt(keys[index][-1][0], "", [Part(f"{count(left_out, 'more part')} not shown", "gap")])
-
-    return list(excerpts(0, old)), list(excerpts(1, new))
+def _alone(texts: _Texts, room: int) -> list[Excerpt]:
+    return _excerpts(texts, {}, _longest(texts, room))
 
 
-def _longest(lengths: Iterable[int], room: int) -> int:
+def _together(old: _Texts, new: _Texts, room: int) -> tuple[list[Excerpt], list[Excerpt]]:
+    most = min(_longest(old, room), _longest(new, room))
+    was, now = {}, {}
+    for key in new.keys() & islice(old, MOST_EXCERPTS):
+        was[key], now[key] = differences.side_by_side(old[key].text, new[key].text, most)
+    return _excerpts(old, was, most), _excerpts(new, now, most)
+
+
+def _excerpts(texts: _Texts, marked: Mapping[tuple[int, str], Sequence[Part]], most: int) -> list[Excerpt]:
+    shown = []
+    for key, (text, is_code) in islice(texts.items(), MOST_EXCERPTS):
+        parts = marked.get(key) or differences.whole(text, most)
+        shown.append(Excerpt(*key, [Part(Shown(part.text), part.kind) for part in parts], is_code))
+    if (left_out := len(texts) - MOST_EXCERPTS) > 0:
+        shown.append(Excerpt(shown[-1].turn, "", [Part(f"{count(left_out, 'more part')} not shown", "gap")]))
+    return shown
+
+
+def _longest(texts: _Texts, room: int) -> int:
     """Where to cut, so that short texts stay whole and the long ones share what is left."""
-    waiting = sorted(lengths, reverse=True)
+    waiting = sorted((len(each.text) for each in islice(texts.values(), MOST_EXCERPTS)), reverse=True)
     while len(waiting) > 1 and waiting[-1] * len(waiting) <= room:
         room -= waiting.pop()
     return room // (len(waiting) or 1)

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -53,8 +54,10 @@ def asset(name: str) -> str:
 def render(template: str, mask: Mask, **values: object) -> str:
     """An offline page."""
 
+    masked = cache(lambda text: legible(mask(text)))
+
     def shown(value: object) -> object:
-        return legible(mask(value)) if type(value) is str else value
+        return masked(value) if type(value) is str else value
 
     def link(**state: str) -> str:
         return Shown("#" + urlencode({key: shown(value) for key, value in state.items()}, errors="replace"))

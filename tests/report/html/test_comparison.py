@@ -135,7 +135,7 @@ def test_long_outputs_are_cut_and_counted(repo, score, compared):
     html = compared(repo)
     shown = re.findall('class="id">(.*?)<', html)
     assert (len(shown), shown[0], shown[-1]) == (121, ids[-1], ids[0])
-    assert "[44,000 characters not shown]" in html
+    assert "44,000 characters not shown" in html
     assert len(html) < 1_000_000
 
 
@@ -274,7 +274,7 @@ def test_long_outputs_show_where_they_differ(shop, score, compared, visit):
     old, new = visit(compared(shop)).locator(".side").all()
     assert old.locator("mark").all_inner_texts() == ["Hello", "30", "Bye"]
     assert new.locator("mark").all_inner_texts() == ["Hi", "60", "Ciao"]
-    assert new.locator(".gap").first.inner_text().endswith("characters the same in both]")
+    assert new.locator(".gap").first.inner_text().endswith("characters the same in both …")
 
 
 def test_marking_a_difference_does_not_split_an_address_past_the_mask(shop, score, compared, visit):
@@ -283,3 +283,12 @@ def test_marking_a_difference_does_not_split_an_address_past_the_mask(shop, scor
     text = visit(compared(shop)).text_content("main")
     assert "[EMAIL]" in text
     assert "kim." not in text
+
+
+def test_an_added_call_is_marked_and_a_flag_is_one_line(shop, score, compared, visit):
+    look, refund = {"name": "look", "arguments": {"id": 1}}, {"name": "refund", "arguments": {"sum": 40}}
+    score(shop, "old", {"ans-0001": {"output": "30 days", "tool_calls": [look]}})
+    score(shop, "new", {"ans-0001": {"output": "No.", "tool_calls": [look, refund], "refused": True}})
+    new = visit(compared(shop)).locator(".side").last
+    assert new.locator("mark").all_text_contents() == ["\nrefund(sum: 40)"]
+    assert new.locator(".flag").inner_text() == "Refused"

@@ -25,3 +25,10 @@ def test_filters_keep_what_a_server_says_was_chosen(visit):
     page = visit(macros("list.html").filters({"slice": ["", "billing"]}, {"q": '"><i>', "slice": "billing"}))
     assert page.get_by_role("searchbox").input_value() == '"><i>'
     assert page.get_by_label("Slice").input_value() == "billing"
+
+
+def test_a_long_conversation_says_how_many_parts_it_leaves_out():
+    old, new = (Trial("pass", replies=[{"output": "Yes."}] * turns) for turns in (70, 2))
+    long, short = excerpts.of_two_trials(old, new)
+    assert (len(long.excerpts), len(short.excerpts)) == (excerpts.MOST_EXCERPTS + 1, 2)
+    assert long.excerpts[-1].parts == [("10 more parts not shown", "gap")]

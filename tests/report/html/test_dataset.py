@@ -79,13 +79,16 @@ def test_items_are_searched_and_filtered_a_page_at_a_time(repo, score, reported,
 def test_a_redefined_item_does_not_keep_its_old_pass(released, score, reported, visit):
     score(released, "first")
     released.item("ans-0002", must_include=["60 days"], status="draft")
-    assert visit(reported(released)).locator(".item .result").all_inner_texts() == ["pass", "", "pass"]
+    assert visit(reported(released)).locator(".item:has(.result.pass) .id").all_inner_texts() == [
+        "ans-0001",
+        "ans-0003",
+    ]
 
 
 def test_a_long_input_is_cut_and_leaves_room_for_its_criteria(repo, reported):
     repo.item("ans-0001", input="word " * 20_000, must_include=["the criterion"])
     html = reported(repo)
-    assert "characters not shown]" in html
+    assert "characters not shown" in html
     assert "the criterion" in html
     assert html.partition('class="fields"')[2].count("word ") <= dataset.ITEM_ROOM / 5
 

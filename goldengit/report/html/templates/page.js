@@ -63,7 +63,7 @@ function browse(area) {
 
   function textOf(row) {
     if (!texts.has(row)) {
-      const parts = all(".id, .slice, .why, .text, .check, .remark", row).map((each) => each.textContent);
+      const parts = all(".id, .slice, .why, .text, .check, .remark, .about", row).map((each) => each.textContent);
       texts.set(row, fold(parts.join("\n")));
     }
     return texts.get(row);
