@@ -1,14 +1,13 @@
 """What every part of `Dataset` builds on."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
 
 from goldengit.model.errors import BadInput, Refused
 from goldengit.model.items.fields import FIELDS, shape
-from goldengit.model.items.selection import Filters
+from goldengit.model.items.selection import Filters, require_known
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import did_you_mean
-from goldengit.storage import transaction
 from goldengit.storage.workspace import Workspace
 
 
@@ -16,16 +15,11 @@ from goldengit.storage.workspace import Workspace
 class Base:
     workspace: Workspace
     at: str | None = None
-    _read: dict[int, Snapshot] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def snapshot(self) -> Snapshot:
-        """The dataset's files. They are read on first use, and again after this process changes any."""
-        writes = transaction.writes_made
-        if (snapshot := self._read.get(writes)) is None:
-            self._read.clear()
-            snapshot = self._read[writes] = self.workspace.snapshot(self.at)
-        return snapshot
+        """The dataset's files as they are now."""
+        return self.workspace.snapshot(self.at)
 
     @property
     def _work_tree(self) -> Workspace:
@@ -45,12 +39,25 @@ class Base:
     @property
     def version(self) -> str | None:
         """The release that the items are; None if they differ from every one."""
-        return str(self.snapshot.version) if self.snapshot.is_released else None
+        snapshot = self.snapshot
+        return str(snapshot.version) if snapshot.is_released else None
 
 
-def checked_filters(given: Mapping[str, str | Sequence[str]]) -> Filters:
-    """A misspelt field would select nothing, and no items is a test that cannot fail."""
+def checked_filters(given: Mapping[str, str | Sequence[str]], snapshot: Snapshot | None = None) -> Filters:
+    """A misspelt field or value would select nothing, and no items is a test that cannot fail."""
     known = [name for name in FIELDS if shape(name) == "string" or name == "tags"]
     for name in given.keys() - known:
         raise BadInput(f"items cannot be chosen by `{name}`", did_you_mean(name, known))
-    return {name: [values] if isinstance(values, str) else values for name, values in given.items()}
+    filters = {name: [values] if isinstance(values, str) else values for name, values in given.items()}
+    if snapshot:
+        require_known(filters, snapshot)
+    return filters
+
+
+def checked_ids(given: Iterable[object]) -> list[str]:
+    """Each id once. A list of ids stands for its entries."""
+    ids = [id for each in given for id in (each if isinstance(each, list | tuple | Set) else [each])]
+    for id in ids:
+        if not isinstance(id, str):
+            raise BadInput(f"an item's id is text, not {type(id).__name__}", "pass ids such as `item.id`")
+    return list(dict.fromkeys(map(str, ids)))

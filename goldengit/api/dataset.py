@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 class Dataset(Queries, Items, Reviews, Releases, Comparisons, Exchange, Health):
     """One dataset, with a method for each command. `by` is who acts, and defaults to git's user name.
 
-    `items`, `version` and `snapshot` read the files on first use, and again after this process changes any.
-    The other methods read them on each call. A method that changes a held-out item returns only its labels.
+    Each call sees the files as they are now, and reads again only those that have changed, so keep one
+    `Dataset` for many calls. A method that changes a held-out item returns only its labels.
     """
 
 

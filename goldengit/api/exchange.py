@@ -76,8 +76,9 @@ class Exchange(Base):
         from goldengit.dataset.exchange.exporter import export
 
         path, folder = (Path(each) if each else None for each in (output, files))
-        chosen = checked_filters(filters)
-        return export(self.workspace, self.snapshot, path, format, folder, held_out, overwrite, chosen)
+        snapshot = self.snapshot
+        chosen = checked_filters(filters, snapshot)
+        return export(self.workspace, snapshot, path, format, folder, held_out, overwrite, chosen)
 
     def capture(
         self,

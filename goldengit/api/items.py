@@ -1,11 +1,12 @@
 """Adding, changing and retiring items."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from goldengit.api.base import Base
+from goldengit.api.base import Base, checked_ids
 from goldengit.model.errors import BadInput, Fix, Refused
 from goldengit.model.held_out import withheld
 from goldengit.model.items.fields import type_of
@@ -51,7 +52,9 @@ class Items(Base):
             write.save(self.workspace, snapshot, [item])
         return item
 
-    def edit(self, *ids: str, rename: str | None = None, by: str | None = None, **fields: Any) -> list[Item]:
+    def edit(
+        self, *ids: str | Sequence[str], rename: str | None = None, by: str | None = None, **fields: Any
+    ) -> list[Item]:
         """Set fields of items, or give one unreleased item another id. `None` removes a field.
 
         A change to an item's inputs or expectations makes it a draft, and `by` its author.
@@ -61,10 +64,11 @@ class Items(Base):
         from goldengit.dataset.items import renaming, write
         from goldengit.model.items.assignments import apply, from_python
 
+        named = checked_ids(ids)
         if rename is not None:
-            if len(ids) != 1 or fields:
+            if len(named) != 1 or fields:
                 raise BadInput("a rename takes one item, and sets no field")
-            return withheld([renaming.rename(self._work_tree, ids[0], rename)])
+            return withheld([renaming.rename(self._work_tree, named[0], rename)])
         for name in sorted(fields.keys() & _SET_ELSEWHERE):
             raise BadInput(f"`{name}` cannot be set", _SET_ELSEWHERE[name])
         if fields.get("status") == "retired":
@@ -72,7 +76,7 @@ class Items(Base):
             raise BadInput("a retirement needs its date and reason", fix)
         changes, by = from_python(fields), self._person(by)
         with self._work_tree.changing() as snapshot:
-            items = [snapshot.item(id) for id in dict.fromkeys(ids)]
+            items = [snapshot.item(id) for id in named]
             items = [write.revise(snapshot, item, apply(item.fields, changes), by) for item in items]
             write.save(self.workspace, snapshot, items)
         return withheld(items)
@@ -118,7 +122,7 @@ class Items(Base):
 
     def retire(
         self,
-        *ids: str,
+        *ids: str | Sequence[str],
         reason: str | None = None,
         replaced_by: str | None = None,
         to_training: str | os.PathLike[str] | None = None,
@@ -133,11 +137,11 @@ class Items(Base):
         from goldengit.dataset.items import write
         from goldengit.dataset.items.retire import retired, training_file
 
-        root, by = self.workspace.repo.root, self._person(by)
+        root, by, named = self.workspace.repo.root, self._person(by), checked_ids(ids)
         path = Path(os.path.relpath(Path(to_training).resolve(), root)).as_posix() if to_training else None
         with self._work_tree.changing() as snapshot:
-            items = [snapshot.item(id) for id in dict.fromkeys(ids)]
-            if replaced_by and (snapshot.item(replaced_by).status == "retired" or replaced_by in ids):
+            items = [snapshot.item(id) for id in named]
+            if replaced_by and (snapshot.item(replaced_by).status == "retired" or replaced_by in named):
                 raise Refused(f"{replaced_by} cannot be the replacement, since it is retired too")
             rows = [item for item in items if path and not item.retired.to_training]
             for item in items:

@@ -1,6 +1,7 @@
 """Looking at a dataset: its items, their history, its differences and what to do next."""
 
 import builtins
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -17,6 +18,7 @@ from goldengit.model.releases.changes import Changes, changes
 from goldengit.model.releases.release import lineage, manifest_at
 from goldengit.model.words import some
 from goldengit.storage.git import history, hooks
+from goldengit.storage.local_files import LocalDisk, edited_in_place
 
 if TYPE_CHECKING:
     from goldengit.evaluation.runs.preflight import MissingSetup
@@ -46,6 +48,8 @@ class Status:
     unreleased: Changes
     awaiting_review: Sequence[str]
     disputed: Sequence[str]
+    edited_attachments: Mapping[str, Sequence[str]]
+    """The files that were edited but not attached again, each with the items that still send the old one."""
     cannot_be_checked: Sequence["MissingSetup"]
     next: Fix
     hook: Finding | None
@@ -65,8 +69,10 @@ class Queries(Base):
         """The active items, in order of id, with the held-out ones only on request.
 
         A filter is a field and the values to keep, such as `slice="refunds"` or `risk=["high", "medium"]`.
+        A value that no item has is an error, where items use that field.
         """
-        return select(visible(self.snapshot.active, held_out), checked_filters(filters))
+        snapshot = self.snapshot
+        return select(visible(snapshot.active, held_out), checked_filters(filters, snapshot))
 
     def attachment(self, item: Item, path: str) -> bytes:
         """The bytes of one of `item.attachments`, from the DVC remote if this clone lacks them."""
@@ -86,7 +92,8 @@ class Queries(Base):
 
             drafts = dataset.list(status="draft", search="refund")
         """
-        items = select(self.workspace.snapshot(self.at).items.values(), checked_filters(filters))
+        snapshot = self.snapshot
+        items = select(snapshot.items.values(), checked_filters(filters, snapshot))
         if search:
             items = [item for item in visible(items, held_out) if search.casefold() in item.text.casefold()]
         return withheld(items, held_out)
@@ -133,7 +140,10 @@ class Queries(Base):
             and repo.branch() == history.release_branch(repo, snapshot)
             and not repo.is_shallow()
         )
+        edited = edited_in_place(LocalDisk(repo.root), snapshot)
+        attach = next((f"attach {ids[0]} {shlex.quote(path)}" for path, ids in edited.items()), "")
         steps = [
+            (edited, "attach the edited file again", attach),
             (not items, "import or add items", "import FILE"),
             (len(waiting) > len(unready), "review the waiting items", "review"),
             (disputed, "have a third person decide the disputes", "review --adjudicate"),
@@ -151,6 +161,7 @@ class Queries(Base):
             snapshot.unreleased,
             [item.id for item in waiting],
             disputed,
+            edited,
             missing_setup(snapshot.active, snapshot.settings),
             next(Fix(advice, f"goldengit {command}") for due, advice, command in steps if due),
             hooks.inactive(repo),

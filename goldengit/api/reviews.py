@@ -1,16 +1,17 @@
 """Reviewing items."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import goldengit
-from goldengit.api.base import Base
+from goldengit.api.base import Base, checked_ids
 from goldengit.model.errors import BadInput
 
 
 class Reviews(Base):
     def review_queue(
-        self, *ids: str, due: bool = False, adjudicate: bool = False, by: str | None = None
+        self, *ids: str | Sequence[str], due: bool = False, adjudicate: bool = False, by: str | None = None
     ) -> "goldengit.ReviewQueue":
         """The items that `by` may review now, without what earlier reviewers said.
 
@@ -19,11 +20,11 @@ class Reviews(Base):
         """
         from goldengit.dataset.review.decisions import queue
 
-        return queue(self._work_tree, self.workspace.snapshot(), ids, self._person(by), due, adjudicate)
+        return queue(self._work_tree, self.snapshot, checked_ids(ids), self._person(by), due, adjudicate)
 
     def review(
         self,
-        *ids: str,
+        *ids: str | Sequence[str],
         approve: bool = False,
         reject: bool = False,
         all: bool = False,
@@ -43,11 +44,11 @@ class Reviews(Base):
 
         if bool(approve) == bool(reject):
             raise BadInput("a review either approves or rejects")
-        if bool(ids) == (all or due):
+        if bool(named := checked_ids(ids)) == (all or due):
             raise BadInput("a review is either of named items, or of all that wait or are due")
         decision = decisions.ReviewDecision(self._person(by), approve, note, adjudicate, saw)
         with self._work_tree.changing() as snapshot:
-            queue = decisions.queue(self.workspace, snapshot, ids, decision.by, due, adjudicate)
+            queue = decisions.queue(self.workspace, snapshot, named, decision.by, due, adjudicate)
             if queue.refused and not queue.items:
                 raise queue.refused
             items = [decisions.decided(snapshot, snapshot.items[item.id], decision) for item in queue.items]

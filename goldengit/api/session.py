@@ -27,6 +27,7 @@ class Session(ExitStack):
     def __init__(self, dataset: Dataset) -> None:
         super().__init__()
         self.dataset = dataset
+        self.version = dataset.version
         self._settings = dataset.workspace.without_items().settings  # Today's, even for an old version.
         self._grader = Grader.of(self._settings, dataset.workspace)
         self._connected: tuple[object, Scheduler] | None = None

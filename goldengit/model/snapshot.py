@@ -1,6 +1,7 @@
 """The snapshot: one dataset as it is in the work tree, the index or a commit."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -124,6 +125,12 @@ class Snapshot:
     def with_items(self, items: Iterable[Item]) -> Self:
         """This snapshot as it would be with these items saved."""
         return replace(self, items=dict(sorted({**self.items, **{item.id: item for item in items}}.items())))
+
+    def in_tree(self, tree: Tree) -> Self:
+        """This snapshot and all that it has worked out, for another tree with the same dataset."""
+        same = copy(self)
+        vars(same)["tree"] = tree
+        return same
 
     def whole(self) -> Self:
         """This snapshot, if every file in it could be read. Work on part of a dataset would mislead."""

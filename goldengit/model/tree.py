@@ -44,7 +44,10 @@ class Tree(Protocol):
         """Every path that git tracks."""
 
     def changed_since(self, commit: "Tree", folder: str = ".") -> Set[str]:
-        """The paths that were added, changed or removed since a commit's tree: at least those in `folder`."""
+        """The paths that were added, changed or removed since a commit's tree: at least those in `folder`.
+
+        A work tree can also be compared with itself as it was read earlier.
+        """
 
     def read(self, paths: Iterable[str], limit: int) -> Iterator[tuple[str, bytes]]:
         """Up to `limit` bytes of each file. Links and absent files are left out."""

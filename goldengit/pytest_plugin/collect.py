@@ -102,7 +102,7 @@ def pytest_runtest_makereport(
                 trial, dataset = as_one(trials), session.dataset
                 item.user_properties += [("fingerprint", golden.fingerprint), ("verdict", trial.verdict)]
                 vars(report)["goldengit"] = {
-                    "dataset": (str(dataset.workspace.repo.root), dataset.name, dataset.version),
+                    "dataset": (str(dataset.workspace.repo.root), dataset.name, session.version),
                     "at": dataset.at,
                     "item": (golden.id, golden.fingerprint),
                     "trial": asdict(trial),

@@ -29,7 +29,7 @@ def dataset_names(tree: Tree) -> list[str]:
 def load(tree: Tree, name: str, like: Snapshot | None = None, items: bool = True) -> Snapshot:
     """A dataset as it is in a tree. Files that cannot be read become the snapshot's `problems`.
 
-    `like` is a later snapshot whose unchanged files need no second reading. With `items=False` only the
+    `like` is another snapshot, whose unchanged files need no second reading. With `items=False` only the
     settings, pointers and records are read.
     """
     cache = ParseCache(tree.cache_folder, name) if items and not like else None
@@ -41,6 +41,13 @@ def load(tree: Tree, name: str, like: Snapshot | None = None, items: bool = True
     if cache:
         cache.save()
     return Snapshot(name, tree, settings, found, pointers, releases, loader.problems)
+
+
+def reload(earlier: Snapshot, tree: Tree) -> Snapshot:
+    """The work tree's dataset as it is now. What `earlier` has worked out is kept if it holds."""
+    if tree.changed_since(earlier.tree, earlier.folder):
+        return load(tree, earlier.name, earlier)
+    return earlier.in_tree(tree)
 
 
 class _Loader:

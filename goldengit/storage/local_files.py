@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
 
+from goldengit.model.snapshot import Snapshot
 from goldengit.model.tree import Files
 from goldengit.storage.git.blobs import PIECE
 
@@ -58,3 +59,16 @@ class LocalDisk:
             seen.add(real)
             for name in sorted(set(os.listdir(place)) - {".git", ".dvc"}):
                 yield from self._walk(Path(path, name).as_posix(), seen)
+
+
+def edited_in_place(disk: LocalDisk, snapshot: Snapshot) -> dict[str, list[str]]:
+    """The attachments whose file holds bytes that DVC has never been given, each with its items."""
+    edited = {}
+    for path, pointer in snapshot.pointers.items():
+        file = f"{snapshot.folder}/{path}"
+        if (disk.root / file).is_file() and (md5 := disk.md5(file)) != pointer.md5 and not disk.in_cache(md5):
+            ids = [
+                id for id, item in snapshot.items.items() if path in item.files and item.status != "retired"
+            ]
+            edited[file] = ids
+    return {file: ids for file, ids in edited.items() if ids}

@@ -28,9 +28,6 @@ COMMIT_SECONDS = 5
 """How long recovery waits for a `git commit` that may have outlived its command."""
 TEMPORARY = ".goldengit-tmp"
 
-writes_made = 0
-"""By this process. What was read at a lower count may be out of date."""
-
 
 @dataclass(frozen=True)
 class Commit:
@@ -46,12 +43,10 @@ class Commit:
 @contextmanager
 def locked(repo: Repository) -> Iterator[None]:
     """Keep other goldengit commands out, from before a snapshot is read until its changes are written."""
-    global writes_made
     with lock.held(repo.git_dir) as is_taken_now:
         if is_taken_now and (outcome := _finish_or_undo(repo)):
             import logging
 
-            writes_made += 1
             # Python prints this on stderr, unless the program has set logging up.
             logging.getLogger("goldengit").warning("An earlier command was interrupted. %s", outcome)
         yield
@@ -65,7 +60,6 @@ def recover(repo: Repository) -> None:
 
 
 def write(repo: Repository, writes: Writes, commit: Commit | None = None) -> None:
-    global writes_made
     with locked(repo):
         if _journal(repo).exists():
             message = "a git hook cannot change a dataset while goldengit is making a release"
@@ -89,7 +83,6 @@ def write(repo: Repository, writes: Writes, commit: Commit | None = None) -> Non
                 _journal(repo).unlink()
         finally:
             _finish_or_undo(repo)
-            writes_made += 1
 
 
 def replace_file(path: str | Path, data: bytes, durable: bool = False) -> None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from goldengit.model.errors import BadInput, Fix
@@ -14,13 +14,15 @@ from goldengit.storage import transaction
 from goldengit.storage.git import history
 from goldengit.storage.git.repository import Repository
 from goldengit.storage.git.trees import GitTree, WorkTree
-from goldengit.storage.loader import load
+from goldengit.storage.loader import load, reload
 
 
 @dataclass(frozen=True)
 class Workspace:
     repo: Repository
     name: str
+    _read: dict[str | None, Snapshot] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """The last snapshot of the work tree, and of each version that was asked for."""
 
     @classmethod
     def find(
@@ -60,11 +62,19 @@ class Workspace:
         return self.repo.root / self.folder
 
     def snapshot(self, at: str | None = None) -> Snapshot:
-        """The dataset in the work tree, or at a released version. A broken file is an error."""
-        current = load(WorkTree(self.repo), self.name)
+        """The dataset in the work tree, or at a released version. A broken file is an error.
+
+        Asking again reads only the files that have changed.
+        """
+        if at is not None and at in self._read:
+            return self._read[at]
+        transaction.recover(self.repo)
+        tree, earlier = WorkTree(self.repo), self._read.get(None)
+        current = self._read[None] = reload(earlier, tree) if earlier else load(tree, self.name)
         if at is None:
             return current.whole()
-        return history.snapshot_at(self.repo, current, current.release(at)).whole()
+        self._read[at] = history.snapshot_at(self.repo, current, current.release(at)).whole()
+        return self._read[at]
 
     def without_items(self) -> Snapshot:
         """The work tree's settings, pointers and records, without the cost of reading the items."""
@@ -79,7 +89,8 @@ class Workspace:
     def changing(self) -> Iterator[Snapshot]:
         """The work tree's snapshot, which no other command can outdate until the block ends."""
         with transaction.locked(self.repo):
-            yield self.snapshot()
+            # Read anew, since a caller may have altered the fields of an item that it was given.
+            yield load(WorkTree(self.repo), self.name).whole()
 
     def write(self, writes: transaction.Writes) -> None:
         transaction.write(self.repo, writes)

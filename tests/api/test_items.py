@@ -17,7 +17,6 @@ def test_a_dataset_sees_its_own_writes_and_those_of_another_handle(released):
     assert (dataset.version, len(dataset.items())) == (None, 2)
     released.dataset.bump()
     assert dataset.version == "1.1.0"
-    assert dataset.snapshot is dataset.snapshot
 
 
 def test_an_old_version_is_read_only(released):

@@ -86,11 +86,17 @@ def test_a_second_test_cannot_undo_an_items_failure(team):
 
 
 def test_a_test_that_would_try_nothing_is_an_error(team):
-    for file, marker in (("a", "slice='refnuds'"), ("b", "held_out=True"), ("c", "'sales'")):
+    for file, marker in (
+        ("a", "slice='refnuds'"),
+        ("b", "held_out=True"),
+        ("c", "'sales'"),
+        ("e", "tags='vip'"),
+    ):
         team.write(f"test_{file}.py", MARKED.replace("goldengit", f"goldengit({marker})") + "    pass\n")
     team.write("test_d.py", "def test_item(golden_item):\n    pass\n")
     out = team.call("pytest", "--continue-on-collection-errors", "--goldengit-save", code=1).out
     for message in (
+        "did you mean `refunds`",
         "no active item",
         "--release",
         "no dataset sales",

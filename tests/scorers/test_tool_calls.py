@@ -109,7 +109,15 @@ def test_the_fields_are_typed_exported_and_imported_unchanged(repo, kind):
     repo.run("edit", "b", "--set", "max_calls=0", "--set", "call_order=verify, refund")
     assert repo.fields("b").items() >= {"max_calls": 0, **ORDER}.items()
     before = {id: repo.dataset.snapshot.item(id).fingerprint for id in "ab"}
-    repo.run("export", "--output", file := repo.root.parent / f"items.{kind}", "--status", "active", "--status", "draft")
+    repo.run(
+        "export",
+        "--output",
+        file := repo.root.parent / f"items.{kind}",
+        "--status",
+        "active",
+        "--status",
+        "draft",
+    )
     for id in "ab":
         (repo.root / repo.path_of(id)).unlink()
     repo.run("import", file)

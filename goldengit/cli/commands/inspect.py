@@ -56,6 +56,9 @@ def _status_page(status: Status) -> Iterator[str]:
     for title, ids in (("Awaiting review", status.awaiting_review), ("Disputed", status.disputed)):
         if ids:
             yield f"\n{title}: {count(len(ids), 'item')}\n  {some(ids, 8)}"
+    if status.edited_attachments:
+        yield "\nEdited but not attached again, so runs still send the old file"
+        yield from (f"  {path} ({some(ids, 3)})" for path, ids in status.edited_attachments.items())
     if status.cannot_be_checked:
         yield "\nChecks that need setting up"
         yield from (f"  {missing}" for missing in status.cannot_be_checked)

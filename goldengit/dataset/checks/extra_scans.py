@@ -51,7 +51,7 @@ def _against(
 ) -> Iterator[Finding]:
     """The leaks in files and folders that the user named. `held_out.ignore` does not apply to them."""
     data = [_named(snapshot, disk, path) for path in paths]
-    found = scan(lfs.resolved(repo, contents(data, disk)), rule.everything(snapshot))
+    found = scan(scope.without_runs(lfs.resolved(repo, contents(data, disk))), rule.everything(snapshot))
     yield from rule.findings(snapshot, found)
     matched = {file for _, file in found.attachments}
     for path, each in zip(paths, data, strict=True):
@@ -73,7 +73,7 @@ def _paraphrases(
 
     tracked = scope.all_paths(snapshot)
     data = [*dvc_data(snapshot, tracked, disk), *(_named(snapshot, disk, path) for path in paths)]
-    files = chain(snapshot.tree.contents(tracked), contents(data, disk))
+    files = scope.without_runs(chain(snapshot.tree.contents(tracked), contents(data, disk)))
     is_waived = rule.waivers(snapshot)
     for (id, path), (cosine, line) in rewordings(files, passages(snapshot.guarded), embed).items():
         if not is_waived(id, path):

@@ -2,7 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from goldengit.model.errors import BadInput
+from goldengit.model.held_out import withheld
+from goldengit.model.items.fields import FIELDS
 from goldengit.model.items.item import Item
+from goldengit.model.snapshot import Snapshot
+from goldengit.model.words import did_you_mean, shorten, some
 
 Filters = Mapping[str, Sequence[str]]
 """For each field, the values to keep. An item must fit every field that has any."""
@@ -11,6 +16,28 @@ Filters = Mapping[str, Sequence[str]]
 def select(items: Iterable[Item], filters: Filters) -> list[Item]:
     wanted = {field: {value.casefold() for value in values} for field, values in filters.items() if values}
     return [item for item in items if all(_values(item, field) & values for field, values in wanted.items())]
+
+
+def require_known(filters: Filters, snapshot: Snapshot) -> None:
+    """Of a field that is in use, refuse a value that no item has, unless the schema or settings name it."""
+    items = snapshot.items.values()
+    for field, values in filters.items():
+        named = FIELDS[field].get("enum", list(snapshot.settings.slices) if field == "slice" else [])
+        is_used = named or any(field in item.fields for item in items)
+        for value in values if values and is_used else ():
+            if not isinstance(value, str):
+                raise BadInput(f"`{field}` is chosen by text, not by {type(value).__name__}")
+            wanted = value.casefold()
+            if wanted in map(str.casefold, named) or any(wanted in _values(item, field) for item in items):
+                continue
+            if field == "id":
+                snapshot.item(value)
+            known = named + sorted(
+                {each for item in withheld(items) for each in _values(item, field)} - {*named}
+            )
+            others = f"try {some(shorten(each, 30) for each in known)}" if known else "leave the filter out"
+            message = f"no item of {snapshot.name} has `{shorten(value)}` for `{field}`"
+            raise BadInput(message, did_you_mean(value, known, others))
 
 
 def _values(item: Item, field: str) -> set[str]:

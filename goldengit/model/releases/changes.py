@@ -35,6 +35,13 @@ class ManifestEntry(NamedTuple):
 
     @classmethod
     def of(cls, item: Item) -> Self:
+        """It is kept with the item, which a process that lives long passes on from snapshot to snapshot."""
+        if (entry := vars(item).get("_entry")) is None:
+            entry = vars(item)["_entry"] = cls._of(item)
+        return entry
+
+    @classmethod
+    def _of(cls, item: Item) -> Self:
         details = {
             name: value for name, value in item.fields.items() if name not in FINGERPRINTED and value != []
         }

@@ -79,7 +79,7 @@ def not_scanned(path: str, fault: Unreadable, level: Level, can_ignore: bool = T
 def _in_repository(context: RuleContext, paths: Sequence[str], wanted: Wanted) -> Iterator[Finding]:
     new = context.new
     data: list[Data] = []
-    files = new.tree.contents(paths)
+    files = scope.without_runs(new.tree.contents(paths))
     if context.disk:
         data = list(untracked_data.dvc_data(new, paths, context.disk))
         files = chain(files, untracked_data.contents(data, context.disk))

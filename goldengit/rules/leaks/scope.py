@@ -1,20 +1,35 @@
 """Which files are scanned, and which must be scanned again after a change."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cache, partial
 from itertools import filterfalse
 
 from goldengit.model.items.item import Item
 from goldengit.model.parsing.globs import matcher, may_match_more
 from goldengit.model.snapshot import Snapshot
-from goldengit.model.tree import DATASETS
+from goldengit.model.tree import DATASETS, Files
 from goldengit.rules.context import RuleContext
 
 # A dataset's README and dataset.yaml are not among these: they hold the team's text, even a system prompt.
 _MAINTAINED = re.compile(
-    rf"({DATASETS}/[^/]+)/(?:(?:items|releases)/[^/]+\.yaml|runs/.+|files/.+\.dvc|CHANGELOG\.md)", re.DOTALL
+    rf"({DATASETS}/[^/]+)/(?:(?:items|releases)/[^/]+\.yaml|files/.+\.dvc|CHANGELOG\.md"
+    r"|runs/(?:baselines\.yaml|local/report\.html|(?:local/)?[^/]+\.(?:outputs|held-out|journal)\.jsonl(?:\.dvc)?))",
+    re.DOTALL,
 ).fullmatch
+_RUN_RECORD = re.compile(rf"{DATASETS}/[^/]+/runs/(?:local/)?[^/]+\.json").fullmatch
+
+
+def without_runs(files: Files) -> Files:
+    """A run's record may have any name, so only its start tells it from another JSON file in `runs/`."""
+    for path, pieces in files:
+        yield path, _unless_run(pieces) if _RUN_RECORD(path) else pieces
+
+
+def _unless_run(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    if not re.match(rb'\{\s*"format": ?\d+,\s*"name":', first := next(pieces, b"")):
+        yield first
+        yield from pieces
 
 
 def foreign(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:

@@ -12,6 +12,7 @@ from goldengit.model.tree import DATASETS, Files, Tree, Unreadable
 from goldengit.storage.git import blobs, lfs
 from goldengit.storage.git.blobs import PIECE
 from goldengit.storage.git.repository import Repository
+from goldengit.storage.stamps import Stamp, stamp
 
 _LINK, _SUBMODULE = "120000", "160000"
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
@@ -51,11 +52,16 @@ class WorkTree(_Listed):
         super().__init__(repo)
         self._root = f"{repo.root}/"
         self._modes: dict[str, int] = {}
+        self._stamps: dict[str, Stamp | None] = {}
 
     def tracked(self) -> list[str]:
         return list(dict.fromkeys(self.repo.records("ls-files", "-z")))
 
     def changed_since(self, commit: Tree, folder: str = ".") -> Set[str]:
+        if isinstance(commit, WorkTree):
+            paths = self.files(folder).keys() | commit.files(folder).keys()
+            ours, theirs = self._stamps.get, commit._stamps.get
+            return {path for path in paths if not (known := ours(path)) or known != theirs(path)}
         assert isinstance(commit, GitTree)
         changed = self.repo.records("diff", "--name-only", "--no-renames", "-z", commit.id, "--", folder)
         return {*changed, *self.repo.records(*_UNTRACKED, "--", folder)}
@@ -98,7 +104,8 @@ class WorkTree(_Listed):
     def _mode(self, path: str) -> int:
         if path not in self._modes:
             try:
-                self._modes[path] = os.lstat(self._root + path).st_mode
+                status = os.lstat(self._root + path)
+                self._modes[path], self._stamps[path] = status.st_mode, stamp(status)
             except (FileNotFoundError, NotADirectoryError):
                 self._modes[path] = 0
         return self._modes[path]

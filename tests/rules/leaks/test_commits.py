@@ -285,3 +285,18 @@ def test_an_open_item_does_not_quote_a_held_out_one(repo, field, order):
     repo.commit()
     repo.configure(waivers=[])
     repo.commit(code=1)
+
+
+@pytest.mark.parametrize("name", ["examples.json", "prompt.yaml", "train.jsonl", "old/run.json"])
+def test_a_stray_file_among_the_runs_is_scanned(asked, name):
+    asked.write(path := f"datasets/support/runs/{name}", ROW)
+    asked.git("add", "--force", path)
+    assert f"{path}:1" in asked.commit(code=1).text
+
+
+def test_a_run_that_quotes_an_input_is_no_leak(asked):
+    results = asked.write("../results.csv", f'id,verdict,reason\nans-0001,fail,"{QUESTION}"\n')
+    asked.run("record", results, "--name", "first", "--pin", f"about={QUESTION}", "--keep")
+    assert QUESTION in asked.read("datasets/support/runs/first.json")
+    asked.commit()
+    assert places(asked, "--against", ".") == []
