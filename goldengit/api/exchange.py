@@ -88,6 +88,7 @@ class Exchange(Base):
         limit: int | None = None,
         all: bool = False,
         separate: bool = False,
+        failed: bool = False,
         columns: Mapping[str, str] = {},
         fields: Mapping[str, Any] = {},
         encoding: str | None = None,
@@ -95,10 +96,11 @@ class Exchange(Base):
         dry_run: bool = False,
         by: str | None = None,
     ) -> "Captured":
-        """Make drafts from a log, tickets or transcripts: without personal data, and from every theme.
+        """Make drafts from logs, tickets, transcripts or traces: without personal data, and from every theme.
 
         It adds up to `limit` (default: 50) of the new questions, or `all`. `separate` makes an item of each
-        user message in a transcript. The other arguments are as for `import_file`.
+        user message in a transcript. `failed` takes the traces with an error or bad feedback first. The other
+        arguments are as for `import_file`.
 
             dataset.capture("tickets.csv", columns={"input": "Body"}, source="ticket", limit=20)
         """
@@ -110,7 +112,7 @@ class Exchange(Base):
         log, by = read_file(file, columns, encoding, part), self._person(by)
         fields = {"source": source, **fields} if source else fields
         limit = None if all else limit or DEFAULT_LIMIT
-        return capture(self._work_tree, log, from_python(fields), by, limit, separate, dry_run)
+        return capture(self._work_tree, log, from_python(fields), by, limit, separate, failed, dry_run)
 
     def draft(
         self,

@@ -20,6 +20,7 @@ _existing = click.Path(exists=True)
 @click.option("--limit", type=int, metavar="N", help=f"The most drafts to add. Default: {DEFAULT_LIMIT}.")
 @click.option("--all", is_flag=True, help="Add every new question.")
 @click.option("--separate", is_flag=True, help="Make an item of each user message in a transcript.")
+@click.option("--failed", is_flag=True, help="Take the traces with an error or bad feedback first.")
 @options.columns
 @options.assignments
 @options.encoding
@@ -29,13 +30,15 @@ _existing = click.Path(exists=True)
 @options.dataset
 @options.as_json
 def capture(pairs: Sequence[str], dataset: str | None, as_json: bool, **flags: Any) -> None:
-    """Turn logs, tickets and chat transcripts into drafts, sampled across their themes. Works offline.
+    """Turn logs, tickets, transcripts and traces into drafts, sampled across their themes. Works offline.
 
-    FILE is any table that `import` reads, OpenAI-style messages, or - for standard input. Names, contact
-    details, payment numbers and keys are replaced. What the set already has is dropped.
+    FILE is any table that `import` reads, OpenAI-style messages, traces from OpenTelemetry, Langfuse or
+    LangSmith, or - for standard input. Names, contact details, payment numbers and keys are replaced. What
+    the set already has is dropped.
 
     \b
       goldengit capture chats.jsonl --dry-run
+      goldengit capture traces.json --failed
       goldengit capture tickets.csv --map input=Body --source ticket --limit 20
     """
     done = options.open(dataset).capture(fields=parse(pairs), **flags)

@@ -38,7 +38,8 @@ def record(
     """Make a run from saved verdicts, or grade saved outputs. An item without a result is unverified.
 
     FILE is a table of {id, verdict} or {id, output} rows, or the results of promptfoo, Inspect,
-    pydantic-evals, DeepEval or Copilot Studio, or JUnit XML. `-` is standard input.
+    pydantic-evals, DeepEval or Copilot Studio, or JUnit XML, or traces from OpenTelemetry, Langfuse or
+    LangSmith. `-` is standard input.
 
     \b
       goldengit record results.jsonl --baseline

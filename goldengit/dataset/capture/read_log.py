@@ -1,7 +1,8 @@
 """The questions in a log. Nothing leaves this module with personal data in it, not even an error."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import PurePath
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from goldengit.formats.tables.columns import USUAL_NAMES
 from goldengit.formats.tables.reader import TableFile
 from goldengit.formats.tables.rows import Row, Table, find_columns, fold, lookup
+from goldengit.formats.traces.reader import Conversation, read_traces
+from goldengit.formats.traces.span import decoded
 from goldengit.formats.traces.transcripts import read_log, user_turns
 from goldengit.model.errors import BadInput, Fix
 from goldengit.model.items.assignments import apply, from_text
@@ -29,6 +32,9 @@ MAPPABLE = (
 )
 """No criterion is among them: what the system once said is no standard for what it should say."""
 
+_IS_RANDOM_ID = re.compile(r"[\da-f]{32}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}").fullmatch
+_MOST_NESTED = 20
+
 
 @dataclass(frozen=True)
 class LogEntry:
@@ -37,6 +43,8 @@ class LogEntry:
     """One for a question, more for a conversation, and none where the row has nothing from a user."""
     fields: Fields
     """The mapped columns."""
+    trace: Mapping[str, str] = field(default_factory=dict)
+    """Of a trace: its `trace_id`, its `session_id` if it has one, and why it `failed` if it did."""
 
     @property
     def text(self) -> str:
@@ -56,8 +64,10 @@ def entries(log: TableFile, separate: bool, allowed: Sequence[str] = ()) -> list
             fix = Fix("a logged answer is never a criterion; keep it for the reviewer", "--map notes=COLUMN")
             raise BadInput(f"`{name}` cannot be taken from a log, only {some(MAPPABLE, 20)}", fix)
     try:
-        table = read_log(replace(log, name=safe_name(log)), chain(*INPUT_COLUMNS))
-        return list(_entries(table, log.mapping, separate, allowed))
+        log = replace(log, name=safe_name(log))
+        if not log.mapping.keys() & {"input", "turns"} and (conversations := read_traces(log)):
+            return list(_of_traces(conversations, log, separate, allowed))
+        return list(_entries(read_log(log, chain(*INPUT_COLUMNS)), log.mapping, separate, allowed))
     except BadInput as error:  # It may quote a cell, as when a file without a header lists its columns.
         raise BadInput(redact(error.message), Fix(redact(error.fix.advice), error.fix.command)) from None
 
@@ -76,6 +86,56 @@ def _entries(
         inputs, fields = redactor.data(inputs), _mapped(row, paths, redactor)
         for part in [[each] for each in inputs] if separate and inputs else [inputs]:
             yield LogEntry(row.line, part, fields)
+
+
+def _of_traces(
+    conversations: Sequence[Conversation], log: TableFile, separate: bool, allowed: Sequence[str]
+) -> Iterator[LogEntry]:
+    rows = [Row(each.first_span.line, _columns(each)) for each in conversations]
+    paths = find_columns(Table(log.name, list(rows[0].cells), rows), log.mapping, MAPPABLE)
+    for row, conversation in zip(rows, conversations, strict=True):
+        turns, questions = conversation.turns, conversation.questions
+        redactor = Redactor([_beside(conversation), {"input": questions}], allowed)
+        inputs, fields = redactor.data(questions), _mapped(row, paths, redactor)
+        if separate and inputs:
+            # The first trace may repeat earlier questions.
+            askers = [turns[0]] * (len(inputs) - len(turns)) + turns
+            parts = [([each], turn) for each, turn in zip(inputs, askers, strict=True)]
+        else:
+            parts = [(inputs, next((turn for turn in turns if turn.failure), turns[0]))]
+        for part, turn in parts:
+            trace = {"trace_id": turn.spans[0].trace, "session_id": turn.session, "failed": turn.failure}
+            # A name such as Ada may stand in a random id by chance.
+            safe = {k: v if _IS_RANDOM_ID(v) else redactor.data(v, k) for k, v in trace.items() if v}
+            yield LogEntry(row.line, part, fields, safe)
+
+
+def _columns(conversation: Conversation) -> dict[str, Any]:
+    """What can be mapped from a trace."""
+    last, spans = conversation.turns[-1], conversation.turns[0].tree.spans
+    metadata = {key: value for span in reversed(spans) for key, value in span.metadata.items()}
+    return {"output": last.output, "error": last.error, "scores": last.scores, "metadata": metadata}
+
+
+def _beside(conversation: Conversation) -> list[Any]:
+    """Where else a trace may give away a name that is in the question, each text once."""
+    spans = [span for turn in conversation.turns for span in turn.tree.spans]
+    # Without a key above it, a tool's or a product's `name` would be taken for the writer's.
+    values = [{"content": each} for span in spans for each in (span.input, span.output)]
+    values += [{"metadata": span.metadata} for span in spans]
+    steps = " ".join({span.name for span in spans})
+    return [_without_agents(each, steps) for each in {repr(value): value for value in values}.values()]
+
+
+def _without_agents(value: Any, steps: str, depth: int = _MOST_NESTED) -> Any:
+    """In a ticket, an `agent` is a person. One that a span is named after is a program, such as `billing`."""
+    match decoded(value) if depth else None:
+        case list(entries):
+            return [_without_agents(each, steps, depth - 1) for each in entries]
+        case dict(fields):
+            kept = (key for key in fields if not ("agent" in fold(key) and str(fields[key]) in steps))
+            return {key: _without_agents(fields[key], steps, depth - 1) for key in kept}
+    return value
 
 
 def _inputs(table: Table, named: Sequence[tuple[str, ...]]) -> list[list[Any]]:

@@ -1,7 +1,7 @@
 """From a log's entries to drafts: drop the repeats and what the set has, then take from every theme."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, replace
 from itertools import islice, zip_longest
 from typing import Any
@@ -59,6 +59,7 @@ def capture(
     by: str,
     limit: int | None,
     separate: bool,
+    failed_first: bool,
     dry_run: bool,
 ) -> Captured:
     from goldengit.dataset.capture import clustering
@@ -67,10 +68,16 @@ def capture(
     allowed = workspace.without_items().settings.personal_data.allow
     assignments = Redactor(dict(assignments), allowed).data(dict(assignments))
     read, name = entries(log, separate, allowed), safe_name(log)
+    if failed_first and not any(entry.trace for entry in read):
+        raise BadInput(
+            f"only traces show what failed, and {name} is read as a table", "filter its rows first"
+        )
     by_usability = grouped(read, _is_usable)
     usable, unusable = by_usability.get(True, []), by_usability.get(False, [])
     originals = _originals(usable)
     times = Counter(originals)
+    # A question failed if any of its repeats did, and then that is the trace to look at.
+    failed = {originals[at]: entry.trace for at, entry in enumerate(usable) if "failed" in entry.trace}
     with workspace.changing() as snapshot:
         in_set = new_drafts.Known(_as_if_captured(item, allowed) for item in snapshot.items.values())
         copies = list(in_set.copies([entry.inputs for entry in usable]))
@@ -81,9 +88,9 @@ def capture(
         covering = [item.text for item in visible(snapshot.items.values()) if item.status != "retired"]
         groups = clustering.themes(shown, times, covering)
         queues = [_queue(set(members) - known, times, shown) for _, members in groups]
-        in_turn = ((n, at) for round in zip_longest(*queues) for n, at in enumerate(round) if at is not None)
-        picks = list(islice(in_turn, limit))
-        fields = [_fields(usable[at], name, groups[n][0].words, times[at]) for n, at in picks]
+        picks = list(islice(_in_turn(queues, failed.keys() if failed_first else set()), limit))
+        taken_entries = {at: replace(usable[at], trace=failed.get(at, usable[at].trace)) for _, at in picks}
+        fields = [_fields(taken_entries[at], name, groups[n][0].words, times[at]) for n, at in picks]
         drafts = new_drafts.new_drafts(workspace, snapshot, fields, assignments, by)
         if not dry_run:
             write.save(workspace, snapshot, drafts)
@@ -154,8 +161,15 @@ def _queue(members: Set[int], times: Mapping[int, int], texts: Mapping[int, str]
     return sorted(members, key=lambda at: (-times[at], crc32(texts[at].encode()), at))
 
 
+def _in_turn(queues: Sequence[Sequence[int]], first: Set[int]) -> Iterator[tuple[int, int]]:
+    """One entry from each theme in turn, with the theme's number: those in `first`, and then the rest."""
+    for is_first in (True, False):
+        for round in zip_longest(*([at for at in queue if (at in first) == is_first] for queue in queues)):
+            yield from ((number, at) for number, at in enumerate(round) if at is not None)
+
+
 def _fields(entry: LogEntry, name: str, words: Sequence[str], times: int) -> Fields:
-    origin = {"captured_from": name, "line": entry.line, "seen": times}
+    origin = {"captured_from": name, "line": entry.line, "seen": times, **entry.trace}
     origin |= {"theme": ", ".join(words)} if words else {}
     fields = {**_input_fields(entry.inputs), "source": "production", **entry.fields}
     try:

@@ -13,10 +13,12 @@ from goldengit.formats.results import (
     promptfoo,
     pydantic_evals,
     table,
+    traces,
 )
 from goldengit.formats.results.saved import Saved
 from goldengit.formats.tables import reader
 from goldengit.formats.tables.rows import Row, Table, refuse_rows
+from goldengit.formats.traces.reader import read_traces
 from goldengit.model.errors import BadInput
 
 
@@ -43,7 +45,7 @@ AS_TABLE = [
 class Results(NamedTuple):
     name: str
     tool: str
-    """Empty for a plain table."""
+    """Empty for a plain table and for traces."""
     saved: Sequence[Saved]
 
 
@@ -55,6 +57,8 @@ def read_results(file: reader.TableFile) -> Results:
     document = None if mapping else _document(source, name, file.encoding)
     if document and (found := _by_tool(AS_DOCUMENT, document, name)):
         return found
+    if not mapping and (conversations := read_traces(file)):
+        return Results(name, "", list(traces.read(conversations, name)))  # No tool has graded them.
     known = [*table.COLUMNS, *(other for each in table.COLUMNS.values() for other in each)]
     rows = reader.scan_table(file, known)
     refuse_rows(rows.faults)
