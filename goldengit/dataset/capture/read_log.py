@@ -10,7 +10,7 @@ from typing import Any
 from goldengit.formats.tables.columns import USUAL_NAMES
 from goldengit.formats.tables.reader import TableFile
 from goldengit.formats.tables.rows import Row, Table, find_columns, fold, lookup
-from goldengit.formats.traces.reader import Conversation, read_traces
+from goldengit.formats.traces.reader import Conversation, read_traces, traces_in
 from goldengit.formats.traces.span import decoded
 from goldengit.formats.traces.transcripts import read_log, user_turns
 from goldengit.model.errors import BadInput, Fix
@@ -65,9 +65,12 @@ def entries(log: TableFile, separate: bool, allowed: Sequence[str] = ()) -> list
             raise BadInput(f"`{name}` cannot be taken from a log, only {some(MAPPABLE, 20)}", fix)
     try:
         log = replace(log, name=safe_name(log))
-        if not log.mapping.keys() & {"input", "turns"} and (conversations := read_traces(log)):
-            return list(_of_traces(conversations, log, separate, allowed))
-        return list(_entries(read_log(log, chain(*INPUT_COLUMNS)), log.mapping, separate, allowed))
+        is_table = bool(log.mapping.keys() & {"input", "turns"})
+        if is_table or not (traces := read_traces(log)):
+            table = read_log(log, chain(*INPUT_COLUMNS))
+            if is_table or not (traces := traces_in(table)):
+                return list(_entries(table, log.mapping, separate, allowed))
+        return list(_of_traces(traces, log, separate, allowed))
     except BadInput as error:  # It may quote a cell, as when a file without a header lists its columns.
         raise BadInput(redact(error.message), Fix(redact(error.fix.advice), error.fix.command)) from None
 

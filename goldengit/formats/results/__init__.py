@@ -18,7 +18,7 @@ from goldengit.formats.results import (
 from goldengit.formats.results.saved import Saved
 from goldengit.formats.tables import reader
 from goldengit.formats.tables.rows import Row, Table, refuse_rows
-from goldengit.formats.traces.reader import read_traces
+from goldengit.formats.traces.reader import read_traces, traces_in
 from goldengit.model.errors import BadInput
 
 
@@ -45,7 +45,7 @@ AS_TABLE = [
 class Results(NamedTuple):
     name: str
     tool: str
-    """Empty for a plain table and for traces."""
+    """Empty for a plain table, and for traces, which no tool has graded."""
     saved: Sequence[Saved]
 
 
@@ -58,10 +58,12 @@ def read_results(file: reader.TableFile) -> Results:
     if document and (found := _by_tool(AS_DOCUMENT, document, name)):
         return found
     if not mapping and (conversations := read_traces(file)):
-        return Results(name, "", list(traces.read(conversations, name)))  # No tool has graded them.
+        return Results(name, "", list(traces.read(conversations, name)))
     known = [*table.COLUMNS, *(other for each in table.COLUMNS.values() for other in each)]
     rows = reader.scan_table(file, known)
     refuse_rows(rows.faults)
+    if not mapping and (conversations := traces_in(rows)):
+        return Results(name, "", list(traces.read(conversations, name)))
     return (None if mapping else _by_tool(AS_TABLE, rows, name)) or _plain(rows, mapping)
 
 

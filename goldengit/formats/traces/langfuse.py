@@ -24,10 +24,10 @@ def read(rows: Iterable[Row]) -> Iterator[Span]:
         for fields in _entries(row.cells):
             if _is_observation(fields):
                 yield _observation(row.line, fields)
-            elif _is_score(fields):
-                yield _score(row.line, fields)
-            elif "value" not in fields:  # A score may also be of a whole session or experiment.
+            elif not _is_score(fields):
                 yield _step(row.line, fields, Span(str(fields["id"]), _TRACE))
+            elif _scored(fields):  # A score may also be of a whole session or experiment.
+                yield _score(row.line, fields)
 
 
 def _entries(record: Any) -> Iterator[dict[str, Any]]:
@@ -46,11 +46,12 @@ def _is_observation(fields: Mapping[str, Any]) -> bool:
 
 
 def _is_trace(fields: Mapping[str, Any]) -> bool:
-    return "timestamp" in fields and bool(fields.keys() & {"htmlpath", "bookmarked", "observations"})
+    has_own_keys = fields.keys() & {"htmlpath", "bookmarked", "observations"}
+    return "timestamp" in fields and bool(has_own_keys) and bool(fields.keys() & {"input", "projectid"})
 
 
 def _is_score(fields: Mapping[str, Any]) -> bool:
-    return fields.keys() >= {"name", "source", "datatype"} and bool(_scored(fields))
+    return fields.keys() >= {"name", "source", "datatype", "value"}
 
 
 def _scored(score: Mapping[str, Any]) -> Any:

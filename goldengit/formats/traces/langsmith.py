@@ -24,12 +24,15 @@ _USAGE = (
     "outputs.usage",
 )
 """Where a run that LangSmith has not yet counted has its tokens."""
+_CONTROL_FLOW = ("GraphInterrupt(", "ParentCommand(")
+"""LangGraph raises these to wait for the user and to hand over to another agent."""
 
 
 def fits(record: Mapping[str, Any]) -> bool:
     fields = next(_entries(record), {})
     is_run = "runtype" in fields and bool(fields.keys() & {"inputs", "traceid", "parentrunid", "dottedorder"})
-    return is_run or _is_feedback(fields) or fields.get("operation") == "patch"
+    is_patch = fields.get("operation") == "patch" and bool(fields.keys() & {"outputs", "endtime", "traceid"})
+    return is_run or is_patch or (_is_feedback(fields) and bool(fields.keys() & {"score", "feedbacksource"}))
 
 
 def read(rows: Iterable[Row]) -> Iterator[Span]:
@@ -61,7 +64,15 @@ def _is_feedback(fields: Mapping[str, Any]) -> bool:
 
 
 def _parent(run: Mapping[str, Any]) -> str:
-    return str(run.get("runid" if _is_feedback(run) else "parentrunid") or "")
+    if _is_feedback(run):
+        return str(run["runid"])
+    ancestors = decoded(run.get("parentrunids")) or [""]
+    return str(run.get("parentrunid") or ancestors[-1])
+
+
+def _error(run: Mapping[str, Any]) -> str:
+    error = str(run.get("error") or ("an error" if str(run.get("status")).lower() == "error" else ""))
+    return "" if error.startswith(_CONTROL_FLOW) else error
 
 
 def _trace(id: str, runs: Mapping[str, Mapping[str, Any]], known: dict[str, str]) -> str:
@@ -96,7 +107,7 @@ def _span(trace: str, id: str, run: Mapping[str, Any]) -> Span:
         moment(run.get("endtime")),
         run.get("inputs"),
         run.get("outputs"),
-        str(run.get("error") or ("an error" if run.get("status") == "error" else "")),
+        _error(run),
         input_tokens=number(used.get("prompttokens"), used.get("inputtokens")),
         output_tokens=number(used.get("completiontokens"), used.get("outputtokens")),
         cost=number(*(each.get("totalcost") for each in counts)) or None,

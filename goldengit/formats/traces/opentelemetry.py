@@ -20,6 +20,8 @@ def fits(record: Mapping[str, Any]) -> bool:
     if folded(record).keys() & {"resourcespans", "resourcelogs", "resourcemetrics"}:
         return True
     fields = next(_entries(record), {})
+    if str(fields.get("eventname")).startswith("gen_ai."):
+        return all(_ids(fields))
     has_attributes = any(key.startswith("attributes") for key in fields) or "starttimeunixnano" in fields
     return all(_ids(fields)) and has_attributes and _start(fields) is not None
 

@@ -1,6 +1,7 @@
 """What a span's input and output hold: messages in any provider's form, arguments, or documents."""
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from goldengit.formats.messages import taken_apart, tool_calls
 from goldengit.formats.tables.columns import USUAL_NAMES
 from goldengit.formats.tables.rows import fold, lookup
-from goldengit.formats.traces.span import decoded, first
+from goldengit.formats.traces.span import decoded, first, folded
 from goldengit.model.reply import ToolCall
 
 _ROLES = {
@@ -23,6 +24,7 @@ _HOLDERS = (
     *("input", "inputs", "output", "outputs", "content", "update"),
 )
 """The keys under which requests, responses and agents' states keep their messages."""
+_CONTENT_KEYS = ("content", "parts", "contents", "blocks", "refusal")
 _RESULT_PARTS = ("function_response", "functionResponse", "toolResult")
 _QUESTION_KEYS = {*map(fold, ("input", "inputs", "task", "message", "text", *USUAL_NAMES["input"]))}
 _SETTINGS = {
@@ -32,6 +34,10 @@ _SETTINGS = {
 """The arguments of a traced function that say how to run it, and not what was asked."""
 _WITHHELD = ("__REDACTED__", "<elided>")
 """What OpenInference and Google's libraries record when they are told to leave content out."""
+_STARTS_AS_MESSAGES = re.compile(
+    r'\s*\[?\s*\{\s*".{0,2000}?(?<=")(?:role|parts|messages)"\s*:', re.DOTALL
+).match
+_HISTORY_KEYS = ("messages", "history", "chathistory")
 _SOURCE_KEYS = ("id", "source", "url", "uri", "path", "name", "title")
 
 
@@ -77,9 +83,10 @@ def _held(holder: Mapping[str, Any], key: str) -> list[Message]:
 def _message(fields: Mapping[str, Any]) -> Message | None:
     name = fold(str(fields.get("role") or fields.get("type")))
     role = _ROLES.get(name.removesuffix("chunk").removesuffix("message"))
-    content = first(*map(fields.get, ("content", "parts", "contents", "blocks", "refusal")))
-    if not role or not fields.keys() & {"role", "content", "tool_calls", "output"}:
-        return None
+    content = first(*map(fields.get, _CONTENT_KEYS))
+    has_body = fields.keys() & {*_CONTENT_KEYS, "tool_calls", "function_call", "output"}
+    if not (role and (has_body or fields.keys() == {"role"})):
+        return None  # This `role` may be the writer's rights in an application.
     parts = content if isinstance(content, list) else [content] if isinstance(content, dict) else []
     listed = first(fields.get("tool_calls"), lookup(fields, ("additional_kwargs", "tool_calls")))
     listed = decoded(listed or fields.get("function_call") or [])
@@ -110,6 +117,22 @@ def _finish_reason(fields: Mapping[str, Any]) -> Any:
     return first(*said, lookup(fields, ("incomplete_details", "reason")))
 
 
+def _is_lost(value: Any) -> bool:
+    """Withheld, or JSON that a limit on an attribute's length has cut short."""
+    return isinstance(value, str) and (value in _WITHHELD or bool(_STARTS_AS_MESSAGES(value)))
+
+
+def heard(value: Any) -> list[Message]:
+    """The messages in an input, which may have the new question apart from the history."""
+    asked = question(value)
+    fields = folded(asked)
+    new = first(*(each for key, each in fields.items() if key in _QUESTION_KEYS and isinstance(each, str)))
+    if new and (history := messages(first(*map(fields.get, _HISTORY_KEYS)))):
+        is_in_history = history[-1].role == "user" and history[-1].text == new.strip()
+        return history if is_in_history else [*history, Message("user", new.strip())]
+    return messages(asked) or messages(value)
+
+
 def question(value: Any, is_outermost: bool = True) -> Any:
     """What a traced function was asked: its only argument, or else its arguments by name."""
     value = _unpacked(decoded(value))
@@ -119,7 +142,7 @@ def question(value: Any, is_outermost: bool = True) -> Any:
         [(key, only)] = value.items()
         if is_outermost or fold(key) in _QUESTION_KEYS:
             return question(only, False)
-    return None if value in _WITHHELD else first(value.strip() if isinstance(value, str) else value)
+    return None if _is_lost(value) else first(value.strip() if isinstance(value, str) else value)
 
 
 def _unpacked(value: Any) -> Any:
@@ -142,7 +165,7 @@ def answer(value: Any) -> Message | Any:
     if isinstance(data, dict) and (keys := data.keys() & {"output", "outputs"}):
         inner = data[min(keys)]
         return inner if isinstance(inner, str) and not messages(inner) else answer(inner)
-    return None if value in _WITHHELD else first(data)
+    return None if _is_lost(data) else first(data)
 
 
 def requested(value: Any) -> list[ToolCall]:

@@ -4,12 +4,11 @@ import json
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from itertools import chain
 from typing import Any, NamedTuple
 
-from goldengit.formats.tables.reader import TableFile, decode, scan_table
-from goldengit.formats.tables.rows import Row, lookup, refuse_rows
+from goldengit.formats.tables.reader import TableFile, decode
+from goldengit.formats.tables.rows import Row, Table, lookup
 from goldengit.formats.traces import langfuse, langsmith, opentelemetry
 from goldengit.formats.traces.payloads import Message
 from goldengit.formats.traces.span import Span, folded
@@ -32,7 +31,6 @@ TOOLS = [
 
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
-_HEADER = re.compile(r"[^\n]*(?:trace_?id|run_type|bookmarked)", re.IGNORECASE).match
 _AS_TABLE = Fix("to read it as a plain table, name its columns", "--map input=COLUMN")
 
 
@@ -52,8 +50,17 @@ class Conversation(NamedTuple):
 
 
 def read_traces(file: TableFile) -> list[Conversation] | None:
-    """None for a file of something else. Traces in an unknown shape are refused, as their rows are steps."""
-    rows, tool = _rows(file), None
+    """Of a JSON file; None for any other. Traces in an unknown shape are refused, as their rows are steps."""
+    return _read(_json_rows(file), file.name)
+
+
+def traces_in(table: Table) -> list[Conversation] | None:
+    """The same for a file that has been read as a table, such as CSV."""
+    empty = dict.fromkeys(table.columns)
+    return _read((Row(row.line, {**empty, **row.cells}) for row in table.rows), table.name)
+
+
+def _read(rows: Iterator[Row], name: str) -> list[Conversation] | None:
     try:
         head = next(rows)
         tool = next((each for each in TOOLS if each.fits(head.cells)), None)
@@ -62,31 +69,23 @@ def read_traces(file: TableFile) -> list[Conversation] | None:
     if tool is None:
         if _has_spans(head.cells):
             known = "OpenTelemetry's OTLP JSON or list of spans, Langfuse's or LangSmith's"
-            raise BadInput(f"{file.name} holds traces in a shape that is not {known}", _AS_TABLE)
+            raise BadInput(f"{name} holds traces in a shape that is not {known}", _AS_TABLE)
         return None
-    with _refusing(file.name, tool):
-        spans = {
-            (span.trace, span.id): span for span in tool.read(_fitting(chain([head], rows), file.name, tool))
-        }
-        traces = grouped(spans.values(), lambda span: span.trace).values()
-        turns = [turn for trace in traces for turn in Turn(trace).split()]
-        found = _conversations(
-            sorted((turn for turn in turns if turn.is_of_system), key=lambda turn: turn.start)
-        )
-        if not any(turn.request.questions or turn.item for each in found for turn in each.turns):
-            fix = "have the instrumentation record the content of messages, and export whole traces"
-            raise BadInput(f"no trace in {file.name} shows what a user asked", fix)
-        return found
+    try:
+        found = _conversations(_turns(tool.read(_fitting(chain([head], rows), name, tool))))
+    except _MALFORMED as error:
+        cause = f"{name} looks like traces from {tool.name}, but is not as that writes them ({error!r})"
+        raise BadInput(cause, "export them again") from None
+    if not any(turn.request.questions or turn.item for each in found for turn in each.turns):
+        fix = "have the instrumentation record the content of messages, and export whole traces"
+        raise BadInput(f"no trace in {name} shows what a user asked", fix)
+    return found
 
 
-def _rows(file: TableFile) -> Iterator[Row]:
+def _json_rows(file: TableFile) -> Iterator[Row]:
     """Not by the reader of tables, which refuses the NaN that tools write and wants a single list."""
     text = decode(file.content, file.name, file.encoding)
-    if not text.lstrip().startswith(("{", "[")):
-        if _HEADER(text):
-            table = scan_table(file, ("id", "trace_id", "name"))
-            yield from (Row(row.line, dict.fromkeys(table.columns) | dict(row.cells)) for row in table.rows)
-            refuse_rows(table.faults)
+    if not text.startswith(("{", "["), _skip(text, 0)):
         return
     decoder, position, line, in_list = json.JSONDecoder(parse_constant=lambda _: None), 0, 1, False
     while (start := _skip(text, position)) < len(text):
@@ -117,25 +116,22 @@ def _fitting(rows: Iterable[Row], name: str, tool: Tool) -> Iterator[Row]:
 
 
 def _has_spans(record: Mapping[str, Any]) -> bool:
-    places = ("", "spans.0", "data.0", "data.spans.0", "data.0.spans.0", "traces.0.spans.0")
-    for place in places:
+    for place in ("", "data.0", "spans.0", "data.spans.0", "data.0.spans.0", "traces.0.spans.0"):
         keys = folded(lookup(record, filter(None, place.split(".")))).keys()
-        if "traceid" in keys and (
-            "spans" in place or keys & {"parentid", "parentspanid", "spandata", "localendpoint"}
-        ):
+        if "spans" in place and keys & {"traceid", "spanid", "context"}:
+            return True
+        # A message in a chat log may have a trace and a parent too.
+        if "traceid" in keys and keys & {"parentid", "parentspanid", "localendpoint"} and "role" not in keys:
             return True
     return False
 
 
-@contextmanager
-def _refusing(name: str, tool: Tool) -> Iterator[None]:
-    try:
-        yield
-    except _MALFORMED as error:
-        if isinstance(error, BadInput):
-            raise
-        cause = f"{name} looks like traces from {tool.name}, but is not as that writes them ({error!r:.100})"
-        raise BadInput(cause, "export them again") from None
+def _turns(spans: Iterable[Span]) -> list[Turn]:
+    """In the order of time. Exports that overlap repeat spans."""
+    distinct = {(span.trace, span.id): span for span in spans}
+    traces = grouped(distinct.values(), lambda span: span.trace).values()
+    turns = (turn for trace in traces for turn in Turn(trace).split())
+    return sorted((turn for turn in turns if turn.is_of_system), key=lambda turn: turn.start)
 
 
 def _conversations(traces: Iterable[Turn]) -> list[Conversation]:

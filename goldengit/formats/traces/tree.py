@@ -82,7 +82,7 @@ class Tree:
         return None if not known or any(missing) else same[None] + apart[None]
 
     def tool_calls(self, outermost: Any) -> list[ToolCall] | None:
-        """Those that ran, and those that a model asked for and that have no span. None if nothing shows them.
+        """Those that ran, and those that a model asked for and that have no span. None if some may be hidden.
 
         `outermost` is the output that the user got, which may be a whole transcript.
         """
@@ -92,7 +92,8 @@ class Tree:
         asked = [(span.start or 0, call) for span in models for call in payloads.requested(span.output)]
         asked = asked if models else [(0, call) for call in payloads.requested(outermost)]
         ran = self._once(lambda span: span.kind == "tool")
-        if not (models or asked or ran):
+        finished = self._once(lambda span: span.kind == "model" and not span.error, innermost=True)
+        if not (asked or ran) and len(models) < max(len(finished), 1):
             return None
         made = []
         for span in sorted(ran, key=lambda span: span.start or 0):

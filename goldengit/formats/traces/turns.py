@@ -77,10 +77,9 @@ class Turn:
         tree = self.tree
         work = (at for at, span in tree.outer.items() if span.kind != "other" or tree.parents[at] is None)
         for span in (tree.spans[at] for at in sorted({each for at in work for each in tree.upward(at)})):
-            asked = payloads.question(span.input)
-            if said := payloads.messages(asked) or payloads.messages(span.input):
+            if said := payloads.heard(span.input):
                 return _request(said, is_prompt=span.kind == "model")
-            if asked is not None:
+            if (asked := payloads.question(span.input)) is not None:
                 return Request([asked])
         return Request()
 

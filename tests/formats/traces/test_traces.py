@@ -192,6 +192,10 @@ SHAPES = {
     "a Langfuse download": [{"trace": TRACE, "observations": OBSERVATIONS}],
     "Langfuse's pages": [{"data": OBSERVATIONS, "meta": {}}, {"data": [], "meta": {}}],
     "LangSmith's rows": RUNS[::-1],
+    "LangSmith's lists of ancestors": [
+        RUNS[0],
+        *(each | {"parent_run_id": None, "parent_run_ids": ["t1"]} for each in RUNS[1:]),
+    ],
     "LangSmith's tree": [RUNS[0] | {"child_runs": [each | {"parent_run_id": None} for each in RUNS[1:]]}],
     "LangSmith's patches": [
         RUNS[0] | {"outputs": None},
@@ -216,7 +220,7 @@ def test_a_csv_export_is_read_as_traces_too():
     writer.writerows(
         {k: json.dumps(v) if isinstance(v, dict) else v for k, v in o.items()} for o in OBSERVATIONS
     )
-    [saved] = read_results(TableFile(text.getvalue().encode(), "export.csv")).saved
+    [saved] = read_results(TableFile(b"sep=,\n" + text.getvalue().encode(), "export.csv")).saved
     assert (saved.input, saved.reply["tool_calls"], tokens(saved)) == (ASKED, [FIND], (30, 7))
 
 
@@ -263,6 +267,9 @@ def test_what_a_trace_does_not_show_is_not_reported():
     assert tokens(only(span("app"), span("a", "app", **step("chat", ASKED, said=SAID)), AGENT[1])) is None
     reply = only(RUNS[0]).reply
     assert (reply["tool_calls"], reply["sources"], reply["cost"]) == (None, None, None)
+    silent = span("first", "agent", **step("chat", ASKED))
+    assert only(AGENT[0], silent, AGENT[3]).reply["tool_calls"] is None
+    assert only(AGENT[0], AGENT[3]).reply["tool_calls"] == []
     assert only(span("a", **step("chat", ASKED))).verdict == "unverified"
     assert only(span("agent", end=None, **step("invoke_agent")), AGENT[1]).verdict == "unverified"
 
@@ -282,6 +289,9 @@ def test_the_outermost_output_is_the_answer_even_if_it_is_empty():
         ({"input": {"topic": "orders"}}, {"topic": "orders"}),
         ({"messages": [["system", "Be brief."], ["user", ASKED]]}, ASKED),
         ({"messages": [{"type": "human", "content": "Hi"}, says("user", ASKED)]}, f"Hi\n{ASKED}"),
+        ({"question": ASKED, "messages": [["user", "Hi"], ["ai", "Hello"]]}, ["Hi", ASKED]),
+        ({"question": ASKED, "role": "user"}, {"question": ASKED, "role": "user"}),
+        ({"input": ASKED, "chat_history": []}, ASKED),
         ({"user_id": "u", "new_message": {"role": "user", "parts": [{"text": ASKED}]}}, ASKED),
     ],
 )
@@ -344,6 +354,7 @@ def test_items_that_share_a_session_are_told_apart_by_their_ids():
         ),
         ('[{"traceId": "1", "id": "2", "localEndpoint": {}, "input": "x"}]', "in a shape that is not"),
         (json.dumps(span("a", **step("chat", "__REDACTED__"))), "shows what a user asked"),
+        (json.dumps(span("a", **{"gen_ai.prompt": '[{"role": "system", "cont'})), "shows what a user asked"),
         (json.dumps(OBSERVATIONS[0]), "shows what a user asked"),
         (json.dumps(AGENT)[:-1], "not closed"),
         (json.dumps(AGENT[0]) + '\n{"span', "traces.json:2: not valid JSON"),
@@ -357,8 +368,17 @@ def test_refused(text, message):
         read_traces(TableFile(text.encode(), "traces.json"))
 
 
-def test_a_log_that_only_names_its_trace_is_a_table():
-    assert read_traces(file({"trace_id": "t", "span_id": "s", "question": ASKED})) is None
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"trace_id": "t", "span_id": "s", "question": ASKED},
+        {"trace_id": "t", "parent_id": "1", "role": "user", "content": ASKED},
+        {"id": "a", "run_id": "7", "key": "k", "verdict": "pass"},
+        {"id": "a", "timestamp": "today", "observations": "None", "question": ASKED},
+    ],
+)
+def test_a_row_with_a_key_of_a_trace_is_still_a_row(row):
+    assert read_traces(file(row)) is None
 
 
 def test_a_trace_may_be_thousands_of_spans_deep():
@@ -413,6 +433,7 @@ def test_capture_takes_the_failed_first(repo):
         repo,
         *(asked(f"ok{n}", "How long does a refund take?") for n in range(3)),
         asked("liked", "Is shipping free?", feedback_stats={"user_score": {"avg": 1}, "latency": {"avg": 0}}),
+        asked("paused", "Who are you?", error="GraphInterrupt((Interrupt(value='Sure?'),))"),
         asked("fine", "Can I change my address?"),
         asked("crashed", "Can I change my address?", error="Timeout"),
         asked("disliked", "Do you sell gift cards?"),
@@ -421,7 +442,7 @@ def test_capture_takes_the_failed_first(repo):
     drafts = repo.json("capture", path, "--failed", "--limit", "2")["added"]
     taken = {repo.fields(id)["metadata"]["trace_id"]: repo.fields(id)["metadata"]["failed"] for id in drafts}
     assert taken == {"crashed": "error", "disliked": "bad feedback"}
-    assert len(repo.dataset.capture(path, failed=True).drafts) == 2
+    assert len(repo.dataset.capture(path, failed=True).drafts) == 3
     with pytest.raises(BadInput, match="only traces show what failed"):
         repo.dataset.capture(saved_as(repo, {"question": ASKED}), failed=True)
 
