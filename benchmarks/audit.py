@@ -13,6 +13,7 @@ from benchmarks.timing import GOLDENGIT, measure
 from goldengit.dataset.init import init
 from goldengit.evaluation.gate.standard import promote
 from goldengit.evaluation.runs.create import begin
+from goldengit.evaluation.runs.options import RunOptions
 from goldengit.model.run import Trial
 from goldengit.model.score import Score
 from goldengit.storage.git.repository import Repository
@@ -40,7 +41,7 @@ def build(root: Path, size: int) -> None:
             yaml.safe_dump(item) + "reviewed: 2026-01-05\n"
         )
     subprocess.run([GOLDENGIT, "bump", "-m", "The first set"], cwd=root, check=True, capture_output=True)
-    planned, _ = begin(workspace, workspace.snapshot())
+    planned, _ = begin(workspace, workspace.snapshot(), RunOptions())
     for number in range(RUNS):
         results = {
             id: replace(result, trials=(TRIALS[chance.random() < 0.02],))
