@@ -2,6 +2,7 @@
 
 python3 dev.py demo [DIR]
 python3 dev.py test [PYTEST ARGUMENTS]
+python3 dev.py frameworks [PYTEST ARGUMENTS]
 python3 dev.py lint
 python3 dev.py bench [ARGUMENTS]
 """
@@ -20,6 +21,7 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 TASKS = {
     "demo": [["goldengit", "demo"]],
     "test": [["pytest", "--numprocesses=auto"]],
+    "frameworks": [["pytest", "tests/evaluation/targets/test_frameworks.py"]],
     "lint": [
         ["ruff", "check"],
         ["ruff", "format", "--check"],
@@ -29,6 +31,7 @@ TASKS = {
     ],
     "bench": [["python", "-m", "benchmarks"]],
 }
+EXTRAS = {"demo": "", "frameworks": "[dev,frameworks]"}
 
 
 def set_up(extras: str) -> None:
@@ -59,7 +62,7 @@ def main() -> None:
         sys.exit(__doc__)
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("goldengit needs Python 3.11 or later")
-    set_up("" if task == "demo" else "[dev]")
+    set_up(EXTRAS.get(task, "[dev]"))
     for program, *options in TASKS[task]:
         run([BIN / program, *options, *arguments], Path.cwd() if task == "demo" else ROOT)
 

@@ -67,7 +67,13 @@ class Chat:
     def complete(
         self, messages: Sequence[Message], seconds: float, preferred: Mapping[str, Any] = {}
     ) -> Reply:
-        """The model's reply, or `Failure`. One attempt: see `retries.with_retries`.
+        """The model's reply, or `Failure`. One attempt: see `retries.with_retries`."""
+        return self.exchange(messages, seconds, preferred)[0]
+
+    def exchange(
+        self, messages: Sequence[Message], seconds: float, preferred: Mapping[str, Any] = {}
+    ) -> tuple[Reply, Message]:
+        """The same, with the message to send back to the model after it.
 
         A preferred parameter is ours, not the user's, so it is dropped if the endpoint rejects it.
         """
@@ -77,17 +83,17 @@ class Chat:
         while True:
             parameters = {name: preferred[name] for name in wishes - dropped} | given
             try:
-                reply = _reply(within(seconds, partial(self._post, messages, parameters, seconds)))
+                answer = _reply(within(seconds, partial(self._post, messages, parameters, seconds)))
             except Failure as failure:
                 if isinstance(failure, Rejected) and _FILTERED(str(failure)):
-                    return {"output": "", "finish_reason": "content_filter"}
+                    return {"output": "", "finish_reason": "content_filter"}, {}
                 named = {name for name in wishes - dropped if name in str(failure)}
                 if not (named or (isinstance(failure, Rejected) and wishes - dropped)):
                     raise
                 dropped |= named or {min(wishes - dropped)}
             else:
                 self._unsupported |= dropped
-                return reply
+                return answer
 
     def _post(self, messages: Any, parameters: Message, seconds: float) -> str:
         import openai
@@ -112,7 +118,7 @@ class Chat:
             raise Failure(f"the request could not be sent ({type(error).__name__})") from None
 
 
-def _reply(body: str) -> Reply:
+def _reply(body: str) -> tuple[Reply, Message]:
     try:
         said = parse(body, dict)
     except ValueError:
@@ -141,7 +147,8 @@ def _reply(body: str) -> Reply:
                 "model": re.sub(r"^(?:[A-Z]:)?[/\\].*[/\\]", "", str(said.get("model") or "")),
             }
             reported = {key: value for key, value in reply.items() if value}
-            return cast(Reply, {"output": content.output, **reported, **usage.spent(said)})
+            echo = {"role": "assistant", "content": None} | {k: v for k, v in message.items() if v}
+            return cast(Reply, {"output": content.output, **reported, **usage.spent(said)}), echo
     raise Failure(f"the reply is no chat completion: {body}")
 
 

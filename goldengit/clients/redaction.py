@@ -30,7 +30,9 @@ class Secrets:
         self._variables = -1
         self._learn(secret_values.in_settings(settings))
         with suppress(OSError):  # The working directory may be gone.
-            self._learn(secret_values.in_env_files(folder or Path.cwd()))
+            target = settings.get("target")
+            cwd = target.get("cwd", "") if isinstance(target, Mapping) else ""
+            self._learn(secret_values.in_env_files((folder or Path.cwd()) / cwd))
 
     def hide(self, data: T) -> T:
         """JSON data with every secret replaced."""

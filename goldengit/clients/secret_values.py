@@ -1,5 +1,6 @@
 """Which values are secrets: those that the settings send, and those of variables that are named like one."""
 
+import json
 import os
 import re
 from base64 import b64encode
@@ -64,7 +65,7 @@ def in_env_files(folder: Path) -> Iterator[str]:
 
 
 def in_settings(settings: Mapping[str, Any]) -> Iterator[str]:
-    """Keys, header and profile values, and a URL's credentials and query."""
+    """Keys, header and profile values, the variables in a body, and a URL's credentials and query."""
     reads = [read for tool in settings.get("verifiers", {}).values() for read in tool.values()]
     target: Any = settings.get("target") or {}
     # A target given as one line is looked at as a URL, the only kind that has secrets.
@@ -79,6 +80,7 @@ def in_settings(settings: Mapping[str, Any]) -> Iterator[str]:
             if name.lower() not in ("accept", "content-type"):
                 values += [*_filled(value), value.rpartition(" ")[2]]  # What follows `Bearer`.
                 yield from in_variables({name: _filled(value)[-1]})
+        values += _filled(json.dumps(endpoint.get("body")))[:-1]
         *variables, url = _filled(endpoint.get("url") or endpoint.get("base_url", ""))
         values += variables
         yield from in_variables({"URL": url})

@@ -17,6 +17,10 @@ def _longer(old: Any, new: Any) -> bool:
     return any(entry not in old for entry in new)
 
 
+def _schemas(tools: Any) -> list[tuple[str, Any]]:
+    return [(name, tool.get("parameters")) for name, tool in tools.items()]
+
+
 # For each setting, a test of (old, new).
 _LOOSER: dict[str, Callable[[Any, Any], bool]] = {
     **{f"gate.{name}": gt for name in GateSettings.__annotations__},  # False is lower than True.
@@ -25,6 +29,7 @@ _LOOSER: dict[str, Callable[[Any, Any], bool]] = {
     "gate.max_drop": lt,
     "gate.max_lost": lambda old, new: old is not None and (new is None or new > old),
     "trials": gt,
+    "tools": lambda old, new: old is not None and (new is None or _longer(_schemas(old), _schemas(new))),
     "policy.reviewers": gt,
     "policy.roster": lambda old, new: bool(old) and (not new or _longer(old, new)),
     "held_out.ignore": may_match_more,

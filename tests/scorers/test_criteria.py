@@ -44,7 +44,7 @@ def checks(trial):
         ("환불", "환불이 가능합니다"),
         ("คืนเงิน", "สามารถคืนเงินได้"),
         ("refund approved", "re\u200bfund `approved`"),
-        ("refund approved", {"output": {"text": "Good news:\nrefund approved"}}),
+        ("refund approved", {"output": [{"text": "Good news:\nrefund approved"}]}),
         ("café", '{"place": "caf\\u00e9"}'),
     ],
 )

@@ -82,7 +82,8 @@ class BaseAnswers:
         pins = sorted(provenance.given_pins(systems.candidate, own).items())
         variables = [
             file.read_text("latin-1")
-            for file in sorted(systems.workspace.repo.root.glob(".env*"))
+            for folder in dict.fromkeys(("", own.cwd or ""))
+            for file in sorted((systems.workspace.repo.root / folder).glob(".env*"))
             if file.is_file()
         ]
         return BaseCache(

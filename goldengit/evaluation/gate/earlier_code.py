@@ -116,7 +116,9 @@ class Systems:
     def _setup(self, commit: str | None, target: targets.Target, run: Run) -> Setup:
         repo, own, there = self.workspace.repo, self.base.own.settings, self._settings_at(commit)
         theirs = {key: there.values[key] for key in _OF_THE_SYSTEM if key in there.values}
-        settings = targets.chosen(target, Settings({**own.values, **theirs}))
+        # Its chat model is offered the tools of its own commit, and is graded by today's.
+        chosen = targets.chosen(target, Settings({**own.values, **theirs, "tools": there.tools}))
+        settings = Settings({**chosen.values, "tools": own.tools})
         if not commit or (same_files([self._hash_at(commit)], self.code.hashes(own)[-1:])):
             keys = [key for key in own.pins if run.pins.get(key) != self.candidate.pins.get(key)]
             if keys and same_files(run.code, self.candidate.code):

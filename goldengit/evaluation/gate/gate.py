@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from goldengit.evaluation.comparison.compare import NO_HELD_OUT_BASELINE
 from goldengit.evaluation.comparison.inconclusive import NAME_A_RUN
 from goldengit.evaluation.comparison.result import Comparison
-from goldengit.evaluation.gate import acceptances, base_branch, standard
+from goldengit.evaluation.gate import acceptances, base_branch, changed_tools, standard
 from goldengit.evaluation.gate.base_branch import Base
 from goldengit.evaluation.gate.earlier_code import Systems
 from goldengit.evaluation.gate.references import References
@@ -97,6 +97,9 @@ def gate(
             raise Inconclusive(cause, NAME_A_RUN)
         found = judgement.verdict(references)
         doubts = references.answers.doubts() if found.references[-1].role == "base" else []
+        doubts += changed_tools.doubts(
+            base, held.baseline, baseline, candidate, references.accepted_on_branch
+        )
         notices += _earlier_breaks(found, references, systems)
     if (calls := sum(each.calls for each in systems.made.values())) and (change := code.change()):
         raise Inconclusive(f"{change} while items were run again", "run the gate again")

@@ -8,8 +8,8 @@ from typing import Any
 
 from goldengit.evaluation.gate.work_tree import WorkTree
 from goldengit.evaluation.runs.options import JOBS, TIMEOUT, RunOptions
+from goldengit.evaluation.runs.preflight import has_side_effects
 from goldengit.evaluation.runs.scheduler import Scheduler
-from goldengit.evaluation.runs.trial import has_side_effects
 from goldengit.model.errors import GoldengitError
 from goldengit.model.items.item import Item
 from goldengit.model.run import Trial
@@ -86,7 +86,8 @@ class System:
         assert self._started
         setup, scheduler = self._started
         items = [setup.items[id] for id in numbers if id in setup.items]
-        self.unasked |= {item.id for item in items if has_side_effects(item) and not setup.settings.reset}
+        if not setup.settings.reset:
+            self.unasked |= {item.id for item in items if has_side_effects(item, setup.settings.isolated)}
         items = [item for item in items if item.id not in self.unasked]
         made: dict[str, list[Trial]] = {}
         scheduler.prepare(items)
@@ -101,7 +102,9 @@ class System:
         if not (tree.left_out or "error" in _verdicts(made)):
             return
         harmless = [
-            id for id in setup.controls if id in setup.items and not has_side_effects(setup.items[id])
+            id
+            for id in setup.controls
+            if id in setup.items and not has_side_effects(setup.items[id], setup.settings.isolated)
         ]
         verdicts = _verdicts(self._run({id: [0] for id in harmless[:CONTROLS]}))
         if verdicts and not self._has_passed and (tree.left_out or verdicts == {"error"}):

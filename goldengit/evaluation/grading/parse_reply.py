@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, cast, get_args
 
-from goldengit.formats import messages, usage
+from goldengit.formats import agent_runs, messages, usage
+from goldengit.formats.dotted import along
 from goldengit.model.errors import BadInput
 from goldengit.model.items.item import as_text
 from goldengit.model.parsing.json_data import one_level, plain
@@ -16,8 +17,8 @@ _ENDING = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_r
 _BESIDE_THE_TEXT = (*_ENDING, "tool_calls", "reasoning_content")
 
 
-def as_reply(returned: Any, field: str | None = None) -> Reply:
-    """A copy as JSON data, or `BadInput`. `field` is the setting `target.output`.
+def as_reply(returned: Any, field: str | None = None, asked: Any = None) -> Reply:
+    """A copy as JSON data, or `BadInput`. `field` is the setting `target.output`, and `asked` the input.
 
     Keys beside the output that mean nothing here are dropped.
     """
@@ -26,17 +27,20 @@ def as_reply(returned: Any, field: str | None = None) -> Reply:
         whole = {"output": whole}
     data = plain(whole.get("output", whole))
     is_all_answer = field == "." and "output" not in whole  # Its `cost` may be an invoice's.
-    if isinstance(data, dict | list) and (path := _path(data, field)):
+    if isinstance(data, dict | list) and (path := along(data, field)):
         reply["data"], data, whole = data, path[-1], _around(path, whole)
-    elif "output" in whole and (path := _path(whole, field)):
+    elif "output" in whole and (path := along(whole, field)):
         data, whole = plain(path[-1]), _around(path, whole)
     elif "output" not in whole:
         reply["bare"], whole = True, {"error": whole.get("error")}
     message = messages.taken_apart(data)
-    if field != "." and messages.holds_message(message.output):
+    # Nothing says which of a mapping's fields the user sees, whether it stands under `output` or not.
+    is_unnamed = isinstance(message.output, dict) and "data" not in reply
+    if field != "." and (is_unnamed or messages.holds_message(message.output)):
         reply["bare"] = True
     reply = {"output": message.output, **reply, **_remarks(whole, message)}
     if not is_all_answer:
+        whole = _with_its_messages(whole, asked)
         reply |= _measures(whole)
     # None is "not reported": taking it for an empty list would pass a check on calls unseen.
     if (listed := whole.get("tool_calls")) is not None or message.tool_calls:
@@ -61,26 +65,12 @@ def as_reply(returned: Any, field: str | None = None) -> Reply:
 def read_again(stored: Reply, field: str | None) -> Reply:
     """A stored reply as it would be read today."""
     output = stored.get("data", stored["output"])
-    if stored.get("bare") and not _path(output, field):
+    if stored.get("bare") and not along(output, field):
         return stored
     with suppress(BadInput):
         again = {key: value for key, value in stored.items() if key != "bare"}
         return as_reply(again | {"output": output}, field)
     return stored
-
-
-def _path(data: Any, dotted: str | None) -> list[Any]:
-    """Each value along a dotted path, from the whole to its end; none if it leads nowhere."""
-    values = [data]
-    for key in filter(None, (dotted or "").split(".")):
-        data = one_level(values[-1])
-        if isinstance(data, list) and key.lstrip("-").isdecimal() and -len(data) <= int(key) < len(data):
-            values.append(data[int(key)])
-        elif isinstance(data, Mapping) and key in data:
-            values.append(data[key])
-        else:
-            return []
-    return values if dotted else []
 
 
 def _around(path: list[Any], whole: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -90,13 +80,21 @@ def _around(path: list[Any], whole: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**whole, **{key: value for key, value in found.items() if not whole.get(key)}}
 
 
+def _with_its_messages(whole: Mapping[str, Any], asked: Any) -> Mapping[str, Any]:
+    """What an agent's `messages` show counts where the target does not say it outright."""
+    if not isinstance(listed := whole.get("messages"), list | tuple):
+        return whole
+    shown = agent_runs.reported(_entries(listed), asked)
+    return {**whole, **{key: value for key, value in shown.items() if whole.get(key) is None}}
+
+
 def _remarks(whole: Mapping[str, Any], message: messages.Message) -> dict[str, Any]:
     # LangChain and OpenAI's Responses API say one level down why a reply ended.
     places = (*_ENDING, *(f"response_metadata.{key}" for key in _ENDING), "incomplete_details.reason")
     said = (
         one_level(path[-1])
         for place in places
-        if place.partition(".")[0] in whole and (path := _path(whole, place))
+        if place.partition(".")[0] in whole and (path := along(whole, place))
     )
     ending = next(filter(None, map(messages.ending, said)), None)
     error = whole.get("error") or (ending == "error" and "the provider failed in the middle of the reply")

@@ -106,9 +106,6 @@ def _replies(item: Item, saved: Saved, field: str | None) -> list[Reply]:
     if all(value is None for value in saved.reply.values()):
         return []
     reply = as_reply(saved.reply, field)
-    # The row's `output` is what the system returned, so a mapping there names no answer.
-    if isinstance(reply["output"], dict) and "data" not in reply:
-        reply["bare"] = True
     turns = saved.reply.get("output") if item.fields.get("turns") else None
     if isinstance(turns, str):
         with suppress(ValueError, RecursionError):

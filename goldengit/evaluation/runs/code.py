@@ -66,7 +66,10 @@ def same_files(one: Sequence[str], other: Sequence[str]) -> bool:
 
 
 def settings_hash(settings: Settings) -> str:
-    return digest([settings.values.get(key) for key in ("target", "profiles", "pins")], 8)
+    """A chat target is offered the declared tools, so there they are part of the system too."""
+    is_offered = settings.tools and isinstance(settings.target, Mapping) and "base_url" in settings.target
+    keys = ("target", "profiles", "pins", *(["tools"] if is_offered else []))
+    return digest([settings.values.get(key) for key in keys], 8)
 
 
 class Code:

@@ -1,6 +1,6 @@
 """The checks that the settings leave no way to make, and what to set up."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from goldengit.model.items.fields import Fields, steps
@@ -34,6 +34,28 @@ def missing_setup(items: Iterable[Item], settings: Settings) -> list[MissingSetu
     ]
 
 
+def has_side_effects(item: Item, isolated: bool = False) -> bool:
+    """Whether the item may change what another sees. An end state is shared, whatever the target says."""
+    if isolated:
+        return "end_state" in item.criteria
+    found = (
+        each.scorer.side_effects and each.step[each.scorer.field] is not False for each in checks_of(item)
+    )
+    return any(found) or item.fields.get("type") == "agent_action"
+
+
+def one_at_a_time(items: Iterable[Item], settings: Settings, jobs: int) -> list[MissingSetup]:
+    """The items that cannot use the jobs that were asked for."""
+    if jobs == 1 or not (slow := [item for item in items if has_side_effects(item, settings.isolated)]):
+        return []
+    problem = (
+        "items with an `end_state` run one at a time, since they share that state"
+        if settings.isolated
+        else "items with side effects run one at a time: set `target.isolated` if no call affects another"
+    )
+    return [MissingSetup(problem, len(slow), [item.id for item in slow if not item.held_out])]
+
+
 def reads(item: Item, step: Fields) -> Iterator[tuple[Fields, Fields]]:
     """Each entry of a step's `end_state`, after its verifier: the turn's own, else the item's."""
     for entry in step.get("end_state", ()):
@@ -58,6 +80,13 @@ def missing_profile(profile: str) -> str:
 def _problems(item: Item, settings: Settings) -> Iterator[str]:
     if "profile" in item.fields and item.fields["profile"] not in settings.profiles:
         yield missing_profile(item.fields["profile"])
+    chat = settings.target if isinstance(settings.target, Mapping) and "base_url" in settings.target else {}
+    if (
+        chat
+        and "tool_results" in item.fields
+        and not (settings.tools or "tools" in chat.get("parameters", {}))
+    ):
+        yield "the chat target has no tools to get `tool_results` from: set `tools` in dataset.yaml"
     for check in checks_of(item):
         if check.scorer.flag and not settings.judge:
             yield "with no `judge`, behaviour checks need the target's own flags, such as `refused`"

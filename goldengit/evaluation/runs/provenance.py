@@ -21,6 +21,7 @@ _OURS = (
     "parameters",
     "prompt",
     "profile",
+    "cwd",
     "grader",
     "assertions",
     "resumed",
@@ -36,6 +37,8 @@ def pins(repo: Repository, settings: Settings, secrets: Secrets) -> dict[str, st
     found = {"target": named(target, secrets)}
     if "model" in target:
         found["model"] = target["model"]
+    if "cwd" in target:
+        found["cwd"] = target["cwd"]
     if "parameters" in target:
         found["parameters"] = digest(target["parameters"], 12)
     if "system_prompt" in target and (file := repo.root / target["system_prompt"]).is_file():
@@ -116,7 +119,7 @@ def other_code(repo: Repository, code: Code, settings: Settings, run: Run) -> st
 def named(target: Mapping[str, Any], secrets: Secrets) -> str:
     """Git keeps the pins, and any part of a command or a URL may be private, so those are hashed."""
     if "function" not in target:
-        system = {key: value for key, value in target.items() if key != "output"}
+        system = {key: value for key, value in target.items() if key not in ("output", "isolated")}
         return f"{targets.kind_of(target)}@{digest(secrets.hide(system), 8)}"
     if isinstance(function := target["function"], str):
         return function

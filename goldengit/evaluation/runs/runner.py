@@ -10,7 +10,7 @@ from goldengit.evaluation.runs import provenance
 from goldengit.evaluation.runs.code import Code
 from goldengit.evaluation.runs.create import UNTRIED, begin
 from goldengit.evaluation.runs.options import JOBS, TIMEOUT, Progress, RunOptions
-from goldengit.evaluation.runs.preflight import MissingSetup, missing_setup
+from goldengit.evaluation.runs.preflight import MissingSetup, missing_setup, one_at_a_time
 from goldengit.evaluation.runs.scheduler import Planned, Scheduler
 from goldengit.model.errors import BadInput, Fix, Refused
 from goldengit.model.held_out import name_of
@@ -74,7 +74,8 @@ def run(
         scheduler.prepare(plan.items)
         with runs.Journal(workspace, plan.run) as journal, scheduler:
             if started:
-                started(plan.run, missing_setup(plan.items, plan.settings))
+                slow = one_at_a_time(plan.items, plan.settings, plan.options.jobs or JOBS)
+                started(plan.run, [*missing_setup(plan.items, plan.settings), *slow])
             for planned in rounds.values():
                 scheduler.run(planned, done)
             edited = {"edited": change} if (change := code.change()) else {}

@@ -1,4 +1,4 @@
-"""Which trials run when: one profile at a time, and items with side effects one at a time."""
+"""Which trials run when: one profile at a time, and items that could affect others one at a time."""
 
 import threading
 import time
@@ -11,8 +11,8 @@ from goldengit.clients.threads import Threads, together
 from goldengit.evaluation import targets
 from goldengit.evaluation.grading import verifiers
 from goldengit.evaluation.grading.grader import Grader, Stop
-from goldengit.evaluation.runs.preflight import missing_profile, reads
-from goldengit.evaluation.runs.trial import System, has_side_effects
+from goldengit.evaluation.runs.preflight import has_side_effects, missing_profile, reads
+from goldengit.evaluation.runs.trial import System
 from goldengit.evaluation.targets.protocol import Host, Place
 from goldengit.model.items.fields import steps
 from goldengit.model.items.item import Item
@@ -90,12 +90,17 @@ class Scheduler(ExitStack):
 
         # Those with side effects go first, so that no other item's hung call can affect them.
         for each in group:
-            if not has_side_effects(each[0]):
+            if not has_side_effects(each[0], system.isolated):
                 others.append(each)
             elif "end_state" in each[0].criteria and not self._is_quiet():
                 self._skip([each], _STILL_RUNNING, done)
             else:
                 attempt(each)
+        # Isolated calls leave the state as it is, so one reset serves them all.
+        acting = [each for each in others if has_side_effects(each[0])]
+        if acting and (cause := system.restore(*acting[0])):
+            self._skip(acting, cause, done)
+            others = [each for each in others if not has_side_effects(each[0])]
         together(attempt, others, self._jobs)
 
     def _skip(self, planned: list[Planned], reason: str, done: Done) -> None:
@@ -137,6 +142,6 @@ class Scheduler(ExitStack):
             for tool, read in self._reads
             if read in settings.verifiers.get(tool, {})
         }
-        system = System(call, reset, queries, self._attachments, self.grader)
+        system = System(call, reset, queries, self._attachments, self.grader, settings.isolated)
         self._connection.callback(system.closed.set)
         return system

@@ -14,21 +14,17 @@ from goldengit.clients.retries import Failure, OutOfQuota, RateLimited, Ungradab
 from goldengit.evaluation.grading import end_state
 from goldengit.evaluation.grading.grader import Grader, Stop
 from goldengit.evaluation.grading.parse_reply import as_reply
-from goldengit.evaluation.targets.protocol import Attempt, Call, Memory, MemoryLost, Request
+from goldengit.evaluation.runs.preflight import has_side_effects
+from goldengit.evaluation.targets.protocol import Attempt, Call, Memory, MemoryLost, Request, still_due
 from goldengit.model.errors import BadInput
 from goldengit.model.items.fields import Fields, attachments_of, is_attachment, steps
 from goldengit.model.items.item import Item
+from goldengit.model.parsing.json_data import one_level, plain
 from goldengit.model.reply import Reply
 from goldengit.model.run import Trial
 from goldengit.model.score import Score
-from goldengit.scorers.registry import checks_of
+from goldengit.scorers.tool_calls import calls_of
 from goldengit.storage.dvc import objects
-
-
-def has_side_effects(item: Item) -> bool:
-    """Whether the item may change the system's state."""
-    found = (check.scorer.side_effects and check.step[check.scorer.field] for check in checks_of(item))
-    return any(found) or item.fields.get("type") == "agent_action"
 
 
 @dataclass(frozen=True)
@@ -40,6 +36,7 @@ class System:
     queries: end_state.Queries
     attachments: Mapping[str, Path]
     grader: Grader
+    isolated: bool
     closed: threading.Event = field(default_factory=threading.Event)
     """Set before the connections are closed, so that a trial caught by Ctrl-C makes no further call."""
     halted: list[Stop] = field(default_factory=list)
@@ -54,16 +51,22 @@ class System:
                 stop = Stop("unverified", str(lost))
         return self.grader.grade(item, (), stop=stop)
 
+    def restore(self, item: Item, number: int) -> str:
+        """Run the reset, if there is one. Says why it failed."""
+        try:
+            if self.reset:
+                self.reset({"id": item.id, "trial": number}, Attempt(repeatable=False))
+        except Failure as failure:
+            return f"the reset failed: {failure}"
+        return ""
+
     def _attempt(self, item: Item, number: int, memory: Memory) -> Trial:
         if self.halted:
             return self.grader.grade(item, (), stop=self.halted[0])
-        repeatable = not has_side_effects(item)
-        if self.reset and not repeatable:
-            try:
-                self.reset({"id": item.id, "trial": number}, Attempt(repeatable=False))
-            except Failure as failure:
-                return self.grader.grade(item, (), stop=Stop("unverified", f"the reset failed: {failure}"))
-        if not (any(attachments_of(item.fields)) or (not repeatable and "expected_files" in item.criteria)):
+        repeatable = not has_side_effects(item, self.isolated)
+        if not repeatable and (cause := self.restore(item, number)):
+            return self.grader.grade(item, (), stop=Stop("unverified", cause))
+        if not (any(attachments_of(item.fields)) or "expected_files" in item.criteria):
             return self._converse(item, number, None, repeatable, memory)
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             Path(scratch, "work").mkdir()
@@ -82,14 +85,19 @@ class System:
         replies: list[Reply] = []
         known: dict[tuple[str, int | None], Score] = {}
         stop, seconds = None, 0.0
+        kept: dict[str, Any] = {}  # The target's `state` may be a session's token, so no reply holds it.
 
         def ask(step: Fields) -> Reply:
             nonlocal seconds
             if self.closed.is_set():
                 raise KeyboardInterrupt
             request, attempt = _request(item, step, replies, number, folder), Attempt(repeatable, memory)
+            asked = deepcopy(request["input"])
             try:
-                return as_reply(self.call(request, attempt), self.grader.field)
+                returned = self.call(request | _state(kept), attempt)
+                if isinstance(fields := one_level(returned), Mapping) and fields.get("state") is not None:
+                    kept["state"] = fields["state"]
+                return as_reply(returned, self.grader.field, asked)
             except RateLimited:
                 attempt.started = (
                     time.perf_counter()
@@ -137,6 +145,13 @@ class System:
         return list(end_state.states(item, step, self.queries, self.grader.secrets, memory))
 
 
+def _state(kept: Mapping[str, Any]) -> Request:
+    try:
+        return {key: plain(value) for key, value in kept.items()}
+    except BadInput as error:
+        raise Ungradable(f"the target's `state` cannot be sent back: {error.message}") from None
+
+
 def _request(item: Item, step: Fields, replies: Sequence[Reply], number: int, folder: Path | None) -> Request:
     """Made anew for each call, since the target may change it."""
 
@@ -146,7 +161,8 @@ def _request(item: Item, step: Fields, replies: Sequence[Reply], number: int, fo
     history = []
     for turn, reply in zip(item.fields.get("turns", ()), replies, strict=False):
         history.append({"role": "user", "content": sent(turn["input"])})
-        history.append({"role": "assistant", "content": deepcopy(reply["output"])})
+        calls = {"tool_calls": reply["tool_calls"]} if reply.get("tool_calls") else {}
+        history.append(deepcopy({"role": "assistant", "content": reply["output"], **calls}))
     request = {
         "id": item.id,
         "input": sent(step["input"]),
@@ -156,6 +172,9 @@ def _request(item: Item, step: Fields, replies: Sequence[Reply], number: int, fo
         "profile": item.fields.get("profile"),
         "trial": number,
     }
+    if results := deepcopy(item.fields.get("tool_results")):
+        names = [call["name"] for call in calls_of(replies)]
+        request["tool_results"] = {name: still_due(each, names.count(name)) for name, each in results.items()}
     if folder:
         so_far = {**item.fields, "turns": item.fields.get("turns", ())[: len(replies) + 1]}
         request["attachments"] = [str(folder / path) for path in dict.fromkeys(attachments_of(so_far))]

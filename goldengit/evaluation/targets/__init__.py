@@ -17,6 +17,8 @@ Target = str | Mapping[str, Any] | Callable[..., Any]
 KINDS = {"function": "function", "command": "command", "url": "http", "base_url": "chat"}
 """The setting that picks each kind, and its module, which is imported only when it is used."""
 
+_NO_PARAMETERS = {"type": "object", "properties": {}}
+
 
 def spelled_out(target: Target) -> Mapping[str, Any]:
     if callable(target):
@@ -36,11 +38,19 @@ def chosen(given: Target | None, settings: "Settings") -> "Settings":
         raise BadInput(
             "there is no system to run", Fix("set `target` in dataset.yaml, or name one", "--target")
         )
-    # The usual target's headers go to no other URL.
-    if "url" in target and target["url"] == usual.get("url"):
-        target = usual
-    output = {"output": settings.output} if settings.output else {}
-    return type(settings)({**settings.values, "target": {**output, **target}})
+    # Only the usual target gets all of its settings: its headers go to no other URL.
+    if any(key in target and target[key] == usual.get(key) for key in ("function", "command", "url")):
+        target = {**usual, **target}
+    is_started = "command" in target or isinstance(target.get("function"), str)
+    shared = ("output", "cwd") if is_started else ("output",)
+    target = {**{key: usual[key] for key in shared if key in usual}, **target}
+    if "base_url" in target and settings.tools:
+        offered = [
+            {"type": "function", "function": {"name": name, "parameters": _NO_PARAMETERS, **tool}}
+            for name, tool in settings.tools.items()
+        ]
+        target["parameters"] = {"tools": offered, **target.get("parameters", {})}
+    return type(settings)({**settings.values, "target": target})
 
 
 def kind_of(settings: Mapping[str, Any]) -> str:

@@ -9,6 +9,7 @@ import subprocess
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -22,14 +23,17 @@ _SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh", ".rb")
 
 
 def connect(settings: Mapping[str, Any], host: Host) -> Call:
-    words, processes = _words(settings["command"], host), host.processes
+    folder, processes = host.folder(settings), host.processes
+    words, env = _words(settings["command"], folder, host), {**host.env, "PWD": str(folder)}
+    if sources := host.sources(folder):
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *sources]))
 
     def call(request: Request, attempt: Attempt) -> Any:
         # Files, because a child that outlives the program would hold a pipe open.
         with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
             given.write(json.dumps(request).encode() + b"\n")
             given.seek(0)
-            process = processes.start(words, stdin=given, stdout=out, stderr=err)
+            process = processes.start(words, cwd=folder, env=env, stdin=given, stdout=out, stderr=err)
             try:
                 _wait(process, out, host.seconds)
             finally:
@@ -56,7 +60,7 @@ def _has_json_among_lines(text: str) -> bool:
     return False
 
 
-def _words(command: str, host: Host) -> list[str]:
+def _words(command: str, folder: Path, host: Host) -> list[str]:
     try:
         words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
     except ValueError as error:
@@ -69,15 +73,16 @@ def _words(command: str, host: Host) -> list[str]:
     if assigned and name.isidentifier():
         raise BadInput(f"commands run without a shell, so {name} cannot be set", "set it before `goldengit`")
     program = shutil.which(
-        host.root / words[0] if os.path.dirname(words[0]) else words[0], path=host.env.get("PATH")
+        folder / words[0] if os.path.dirname(words[0]) else words[0], path=host.env.get("PATH")
     )
     if program is None:
         fix = "give a program on the PATH, an executable such as ./bot, a URL, or `module:function`"
         raise BadInput(f"there is no program {name} to run", fix)
     for script in words[1:2]:
-        if script.endswith(_SCRIPTS) and not (host.root / script).exists():
+        if script.endswith(_SCRIPTS) and not (folder / script).exists():
             raise BadInput(
-                f"there is no file {script} for {name} to run", "paths start at the repository root"
+                f"there is no file {script} for {name} to run",
+                "paths start at the repository root, or at `target.cwd`",
             )
     return [os.fspath(program), *words[1:]]
 

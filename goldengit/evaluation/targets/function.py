@@ -17,11 +17,11 @@ from goldengit.model.errors import BadInput
 def connect(settings: Mapping[str, Any], host: Host) -> Call:
     named = settings["function"]
     if host.functions is None:
-        host.functions = InProcess(host) if callable(named) else Worker(host)
+        host.functions = InProcess(host) if callable(named) else Worker(host, host.folder(settings))
     try:
         return host.functions.load(named)
     except Failure as failure:
-        fix = "name it as `module:function`, importable from the repository root"
+        fix = "name it as `module:function`, importable from the repository root or `target.cwd`"
         raise BadInput(f"{named} cannot be imported: {failure}", fix) from None
 
 
@@ -47,8 +47,9 @@ class InProcess:
     def load(self, named: str | Callable[[Request], Any]) -> Call:
         if callable(named):
             return partial(self._call, named)
-        sys.path.insert(0, str(self._host.root))
-        self._host.cleanup.callback(sys.path.remove, str(self._host.root))
+        for folder in (*self._host.sources(self._host.root), str(self._host.root)):
+            sys.path.insert(0, folder)
+            self._host.cleanup.callback(sys.path.remove, folder)
         return partial(
             self._call, raised(self.threads.call(lambda: self._invoker.load(named), IMPORT_SECONDS))
         )

@@ -1,7 +1,8 @@
-"""A URL that takes the request as a JSON POST."""
+"""A URL that takes a JSON POST: the request, or a body in the app's own shape."""
 
+import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 import httpx
 
@@ -9,10 +10,20 @@ from goldengit.clients import env_vars
 from goldengit.clients.proxies import proxy_for
 from goldengit.clients.retries import Failure, TimedOut, http_failure
 from goldengit.clients.threads import within
-from goldengit.evaluation.targets.protocol import Call, Host, Request, decoded
+from goldengit.evaluation.targets import http_body, http_stream
+from goldengit.evaluation.targets.protocol import Attempt, Call, Host, Request, decoded, json_reply
+from goldengit.formats.dotted import at
 from goldengit.model.errors import BadInput
 from goldengit.model.parsing.json_data import MAX_BYTES
-from goldengit.scorers.json_values import parse
+from goldengit.model.reply import Flag
+
+_REPORTED = ("sources", "tool_calls", "state", "usage", "cost", *get_args(Flag))
+"""What a setting of the same name can find in the app's reply."""
+_is_last_event = re.compile(rb"\ndata: ?\[DONE\][\r\n]+\Z").search
+
+
+class Stream(str):
+    """The text of server-sent events."""
 
 
 class NotFound(Failure):
@@ -21,7 +32,21 @@ class NotFound(Failure):
 
 def connect(settings: Mapping[str, Any], host: Host) -> Call:
     endpoint = Endpoint(settings, host)
-    return lambda request, attempt: endpoint.send(endpoint.url, request, attempt.repeatable)
+    body = http_body.template(settings["body"], host.env) if "body" in settings else dict
+    paths = {key: settings[key] for key in _REPORTED if key in settings}
+
+    def call(request: Request, attempt: Attempt) -> Any:
+        answer = endpoint.send(endpoint.url, body(request), attempt.repeatable)
+        if isinstance(answer, Stream):
+            usual = {key: key for key in (*_REPORTED, "error", "model", "scores")}
+            return http_stream.assembled(answer, settings.get("output"), usual | paths)
+        if not paths:
+            return answer
+        # The app's reply stays whole under `output`, for the checks on its structure.
+        own = answer if isinstance(answer, dict) else {}
+        return {"output": answer, **own, **{key: at(answer, path) for key, path in paths.items()}}
+
+    return call
 
 
 class Endpoint:
@@ -41,7 +66,7 @@ class Endpoint:
         self._tls = httpx.create_ssl_context()
         self._seconds = host.seconds
 
-    def send(self, url: str, request: Request | None, repeatable: bool) -> Any:
+    def send(self, url: str, request: Any, repeatable: bool) -> Any:
         """POST a request, or GET without one."""
         # httpx times each read, so a reply that trickles would never end.
         response, body = within(self._seconds, lambda: self._exchange(url, request))
@@ -57,14 +82,17 @@ class Endpoint:
             )
         if not response.is_success:
             raise http_failure(response.status_code, text, response.headers, repeatable)
-        if response.headers.get("content-type", "").partition(";")[0].endswith(("/json", "+json")):
+        kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+        if kind == "text/event-stream":
+            return Stream(text)
+        if kind.endswith(("/json", "+json")):
             try:
-                return parse(text)
+                return json_reply(text)
             except ValueError:
                 raise Failure(f"the reply claims to be JSON, and is not: {text}") from None
         return decoded(body.decode(response.encoding or "utf-8", "replace").encode())
 
-    def _exchange(self, url: str, request: Request | None) -> tuple[httpx.Response, bytes]:
+    def _exchange(self, url: str, request: Any) -> tuple[httpx.Response, bytes]:
         # A client for each call: items share no cookie, and no connection that the server may have closed.
         method, body = "GET" if request is None else "POST", bytearray()
         try:
@@ -82,6 +110,8 @@ class Endpoint:
                     body += piece
                     if len(body) > MAX_BYTES:
                         raise Failure("the reply is larger than 10 MB")
+                    if _is_last_event(body[-20:]):  # Some servers keep the connection open after it.
+                        break
         except httpx.TimeoutException:
             raise TimedOut(self._seconds) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:

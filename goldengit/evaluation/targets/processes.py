@@ -31,12 +31,13 @@ class Processes:
                 ["/bin/sh", "-c", _GUARD], 0, stdin=subprocess.PIPE, start_new_session=True, **quiet
             )
 
-    def start(self, words: Sequence[str], **streams: Any) -> Process:
+    def start(self, words: Sequence[str], **options: Any) -> Process:
+        """The options are those of `Popen`."""
         with self._lock:
             if self._closed:
                 raise Failure("the run has ended")
             try:
-                process: Process = subprocess.Popen(words, **self._options, **streams)
+                process: Process = subprocess.Popen(words, **self._options | options)
             except OSError as error:
                 raise Failure(f"{words[0]} cannot be started: {error.strerror}") from None
             self._running.add(process)

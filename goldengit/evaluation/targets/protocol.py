@@ -1,6 +1,7 @@
 """What every kind of target is given, and what it gives back."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -11,10 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from goldengit.clients.redaction import Secrets
-from goldengit.clients.retries import Failure
+from goldengit.clients.retries import Failure, Ungradable
 from goldengit.evaluation.targets.processes import Processes
+from goldengit.model.errors import BadInput
 from goldengit.model.parsing.json_data import MAX_BYTES
-from goldengit.scorers.json_values import parse
+from goldengit.scorers.json_values import RepeatedKey, parse
 
 if TYPE_CHECKING:
     from goldengit.evaluation.targets.function import InProcess
@@ -89,6 +91,40 @@ class Host:
         self.cleanup.callback(processes.close)
         return processes
 
+    def folder(self, settings: Mapping[str, Any]) -> Path:
+        """Where a function or a command runs. Only inside the repository does each commit have its own."""
+        folder = self.root / settings.get("cwd", "")
+        if "cwd" in settings and not (
+            not Path(settings["cwd"]).anchor
+            and os.path.isdir(folder)
+            and folder.resolve().is_relative_to(self.root.resolve())
+        ):
+            fix = "give a path from the repository root"
+            raise BadInput(f"`target.cwd` is {settings['cwd']}, which is no folder of the repository", fix)
+        return Path(os.path.normpath(folder))
+
+    def sources(self, folder: Path) -> list[str]:
+        """The `src` folders that Python should search, unless one is a package or would hide its library."""
+        return [str(each) for each in dict.fromkeys((folder / "src", self.root / "src")) if _is_layout(each)]
+
+
+def _is_layout(src: Path) -> bool:
+    modules = {*(each.stem for each in src.glob("*.py")), *(x.parent.name for x in src.glob("*/__init__.py"))}
+    return src.is_dir() and modules.isdisjoint({"__init__", *sys.stdlib_module_names})
+
+
+def still_due(answers: list[Any], used: int) -> list[Any]:
+    """What is left of a tool's answers in `tool_results`. The last one repeats."""
+    return answers[used:] or answers[-1:]
+
+
+def json_reply(text: str) -> Any:
+    """`ValueError` if it is not JSON."""
+    try:
+        return parse(text)
+    except RepeatedKey as error:
+        raise Ungradable(f"the reply is ambiguous: {error}") from None
+
 
 def decoded(body: bytes) -> Any:
     """What a program or a server sent, as JSON if it is that. A bare number stays text, as it was written."""
@@ -97,5 +133,5 @@ def decoded(body: bytes) -> Any:
     text = body.decode("utf-8-sig", "replace").strip()
     if text.startswith(("{", "[", '"')):
         with suppress(ValueError):
-            return parse(text)
+            return json_reply(text)
     return text or None

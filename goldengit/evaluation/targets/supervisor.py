@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Client
+from pathlib import Path
 from typing import Any
 
 from goldengit.clients.retries import Failure, TimedOut
@@ -32,7 +33,7 @@ def raised(answer: Any) -> Any:
 class _Process:
     """One life of a worker."""
 
-    def __init__(self, host: Host, processes: Processes) -> None:
+    def __init__(self, host: Host, processes: Processes, folder: Path) -> None:
         self._processes = processes
         # With -P, the repository is not on the path while the worker loads its own modules.
         code = "from goldengit.evaluation.targets.worker import main; main()"
@@ -50,8 +51,9 @@ class _Process:
         self._connections = [Client(self._address)]
         """All of them, since the worker ends when the first is closed."""
         self._free = self._connections.copy()
-        path = [str(host.root), *host.import_path, *map(os.path.abspath, sys.path)]
-        self._free[0].send_bytes(pickle.dumps((str(host.root), path, host.seconds)))
+        own = [str(folder), *host.sources(folder), str(host.root), *host.import_path]
+        path = [*dict.fromkeys(own), *map(os.path.abspath, sys.path)]
+        self._free[0].send_bytes(pickle.dumps((str(host.root), str(folder), path, host.seconds)))
 
     def ask(self, seconds: float, *message: Any) -> Any:
         deadline = time.monotonic() + seconds
@@ -95,7 +97,8 @@ class _Process:
 class Worker:
     """Keeps a worker process running. After a crash or a timeout, the next call gets a new one."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, folder: Path) -> None:
+        self._folder = folder
         self._host, self._processes, self._names = host, host.processes, list[str]()
         self._process: _Process | None = None
         self._state = threading.Condition()
@@ -155,7 +158,7 @@ class Worker:
             self._process.end()  # It ended between two calls, which is the fault of neither.
             self._process = None
         if self._process is None:
-            process = _Process(self._host, self._processes)
+            process = _Process(self._host, self._processes, self._folder)
             try:
                 for name in self._names:
                     raised(process.ask(IMPORT_SECONDS, "load", name))

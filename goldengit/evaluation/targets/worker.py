@@ -22,7 +22,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
     first = listener.accept()
-    root, sys.path[:], seconds = pickle.loads(first.recv_bytes())
+    root, folder, sys.path[:], seconds = pickle.loads(first.recv_bytes())
+    os.chdir(folder)
+    os.environ["PWD"] = folder
     server = _Server(Invoker(Path(root), seconds), first)
     _in_background(server.accept, listener)
     server.serve(first)

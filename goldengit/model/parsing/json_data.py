@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Mapping
-from datetime import date, time
+from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
@@ -53,8 +53,8 @@ def plain(value: Any, depth: int = 0) -> Any:
         return [plain(entry, depth + 1) for entry in value]
     if isinstance(value, date | time):
         return value.isoformat()
-    if isinstance(value, Decimal):
-        return plain(float(value))
+    if isinstance(value, Decimal | timedelta):
+        return plain(float(value) if isinstance(value, Decimal) else value.total_seconds())
     if isinstance(value, PurePath | UUID):
         return str(value)
     raise BadInput(f"the reply holds a {type(value).__name__}, which is neither text nor JSON data")
