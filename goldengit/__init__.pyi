@@ -25,12 +25,16 @@ from goldengit.dataset.releases.push_pull import push as push
 from goldengit.dataset.releases.tags import NewTags as NewTags
 from goldengit.dataset.review.decisions import Reviewed as Reviewed
 from goldengit.dataset.review.decisions import ReviewQueue as ReviewQueue
+from goldengit.dataset.submit.pending import Pending as Pending
+from goldengit.dataset.submit.pending import PendingItem as PendingItem
+from goldengit.dataset.submit.send import Submitted as Submitted
 from goldengit.dataset.synthetic.generate import Drafted as Drafted
 from goldengit.dataset.synthetic.generate import DraftingFailed as DraftingFailed
 from goldengit.evaluation.comparison.pairing import Pair as Pair
 from goldengit.evaluation.comparison.result import Comparison as Comparison
 from goldengit.evaluation.comparison.result import HeldAgainst as HeldAgainst
 from goldengit.evaluation.comparison.result import PairedDifference as PairedDifference
+from goldengit.evaluation.runs.item_results import PastResult as PastResult
 from goldengit.evaluation.runs.options import RunKeywords as RunKeywords
 from goldengit.evaluation.runs.summary import Summary as Summary
 from goldengit.evaluation.runs.summary import summarise as summarise

@@ -10,7 +10,8 @@ from hypothesis import settings
 from team import Clone
 
 pytest_plugins = [
-    f"fixtures.{name}" for name in ("gating", "imports", "recording", "running", "saved_runs", "team_set")
+    f"fixtures.{name}"
+    for name in ("gating", "imports", "recording", "running", "saved_runs", "serving", "team_set")
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

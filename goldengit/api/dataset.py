@@ -13,6 +13,8 @@ from goldengit.api.items import Items
 from goldengit.api.queries import Queries
 from goldengit.api.releases import Releases
 from goldengit.api.reviews import Reviews
+from goldengit.api.submitting import Submitting
+from goldengit.api.trying import Trying
 from goldengit.model.errors import BadInput, Refused
 from goldengit.model.items.fields import ITEM_SCHEMA
 from goldengit.model.settings import SETTINGS_SCHEMA
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from goldengit.dataset.ci_workflow import Workflow
 
 
-class Dataset(Queries, Items, Reviews, Releases, Comparisons, Exchange, Health):
+class Dataset(Queries, Items, Reviews, Releases, Comparisons, Exchange, Health, Trying, Submitting):
     """One dataset, with a method for each command. `by` is who acts, and defaults to git's user name.
 
     Each call sees the files as they are now, and reads again only those that have changed, so keep one

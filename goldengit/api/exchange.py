@@ -30,6 +30,7 @@ class Exchange(Base):
         overwrite: bool = False,
         yes: bool = False,
         redact: bool = False,
+        as_drafts: bool = False,
         encoding: str | None = None,
         part: str | None = None,
         dry_run: bool = False,
@@ -42,6 +43,7 @@ class Exchange(Base):
         retires those that have no row; it needs `yes` to retire most of the set. An item keeps what changed
         since its row was exported, and a conflict is refused, unless `overwrite` lets the file win.
         A row with personal data is refused, unless `redact` puts placeholders in its place.
+        `as_drafts` ignores what the file says of authors, reviews and status.
 
             done = dataset.import_file("questions.csv", columns={"reference": "Best Answer"}, sync=True)
             print(done.added, done.retired)
@@ -52,8 +54,17 @@ class Exchange(Base):
         if update and sync:
             raise BadInput("an update retires nothing and a sync does, so choose one")
         table = read_file(file, columns, encoding, part)
-        options = ImportOptions(update, sync, overwrite, yes, redact, dry_run)
+        options = ImportOptions(update, sync, overwrite, yes, redact, dry_run, as_drafts)
         return import_items(self._work_tree, table, from_python(fields), self._person(by), options)
+
+    def columns(
+        self, file: StrPath | BinaryIO, *, encoding: str | None = None, part: str | None = None
+    ) -> Sequence[str]:
+        """The names of a file's columns, from which to choose the `columns` of `import_file`."""
+        from goldengit.formats.tables.reader import read_file, scan_table
+        from goldengit.formats.tables.to_items import KNOWN_COLUMNS
+
+        return scan_table(read_file(file, {}, encoding, part), KNOWN_COLUMNS).columns
 
     def export(
         self,

@@ -53,11 +53,17 @@ class Items(Base):
         return item
 
     def edit(
-        self, *ids: str | Sequence[str], rename: str | None = None, by: str | None = None, **fields: Any
+        self,
+        *ids: str | Sequence[str],
+        rename: str | None = None,
+        opened: bytes | None = None,
+        by: str | None = None,
+        **fields: Any,
     ) -> list[Item]:
         """Set fields of items, or give one unreleased item another id. `None` removes a field.
 
-        A change to an item's inputs or expectations makes it a draft, and `by` its author.
+        A change to an item's inputs or expectations makes it a draft, and `by` its author. With `opened`,
+        the `source` of the item as it was read, an item that has changed since is refused.
 
             dataset.edit("ans-0001", "ans-0002", risk="high", notes=None)
         """
@@ -77,6 +83,8 @@ class Items(Base):
         changes, by = from_python(fields), self._person(by)
         with self._work_tree.changing() as snapshot:
             items = [snapshot.item(id) for id in named]
+            if moved := next((item for item in items if opened not in (None, item.source)), None):
+                raise Refused(f"{moved.id} changed while you were editing it", "try again")
             items = [write.revise(snapshot, item, apply(item.fields, changes), by) for item in items]
             write.save(self.workspace, snapshot, items)
         return withheld(items)

@@ -95,7 +95,8 @@ class Queries(Base):
         snapshot = self.snapshot
         items = select(snapshot.items.values(), checked_filters(filters, snapshot))
         if search:
-            items = [item for item in visible(items, held_out) if search.casefold() in item.text.casefold()]
+            wanted = _searchable(search)
+            items = [item for item in visible(items, held_out) if wanted in _searchable(item.text)]
         return withheld(items, held_out)
 
     def show(self, id: str) -> ItemDetails:
@@ -166,3 +167,7 @@ class Queries(Base):
             next(Fix(advice, f"goldengit {command}") for due, advice, command in steps if due),
             hooks.inactive(repo),
         )
+
+
+def _searchable(text: str) -> str:
+    return text.casefold().replace("’", "'")

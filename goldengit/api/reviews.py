@@ -7,6 +7,7 @@ from pathlib import Path
 import goldengit
 from goldengit.api.base import Base, checked_ids
 from goldengit.model.errors import BadInput
+from goldengit.storage.git.trees import WorkTree
 
 
 class Reviews(Base):
@@ -53,6 +54,17 @@ class Reviews(Base):
                 raise queue.refused
             items = [decisions.decided(snapshot, snapshot.items[item.id], decision) for item in queue.items]
             return decisions.save(self.workspace, snapshot, items, queue.refused, queue.notices)
+
+    def undo_review(self, reviewed: "goldengit.Reviewed") -> None:
+        """Take back the verdicts that `review` returned, unless one of their items has changed since."""
+        from goldengit.dataset.review.decisions import undo
+
+        undo(self._work_tree, reviewed)
+
+    def guidelines(self) -> str:
+        """The team's guidelines for reviewers: GUIDELINES.md beside dataset.yaml, or else empty text."""
+        files = WorkTree(self.workspace.repo).read([f"{self.workspace.folder}/GUIDELINES.md"], 100_000)
+        return "".join(content.decode("utf-8-sig", "replace") for _, content in files)
 
     def review_sheet(
         self,

@@ -13,6 +13,7 @@ COMMANDS = {
     "Start": {
         "init": ("init", "Start a dataset, and install the hooks."),
         "demo": ("demo", "Build an example repository to explore."),
+        "serve": ("serve", "Serve the web app, for people who do not use git."),
         "hooks": ("init", "Install the git hooks in a clone."),
         "schema": ("init", "Print a JSON Schema for your editor."),
     },

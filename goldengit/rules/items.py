@@ -20,7 +20,7 @@ def check(context: RuleContext) -> Iterator[Finding]:
     latest = context.today + timedelta(days=1)
     for item in context.changed_items:
         yield from _dates(item, latest)
-        yield from _criteria(item)
+        yield from criteria_findings(item)
         for path in item.attachments:
             if not stays_inside(path):
                 at = "input" if item.text == path else "attachments"
@@ -56,7 +56,7 @@ def _dates(item: Item, latest: date) -> Iterator[Finding]:
             yield item.finding("date", name, message, "correct one of the two")
 
 
-def _criteria(item: Item) -> Iterator[Finding]:
+def criteria_findings(item: Item) -> Iterator[Finding]:
     for step in steps(item.fields):
         for name in PATTERN_FIELDS:
             for pattern in step.get(name, ()):

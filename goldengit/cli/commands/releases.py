@@ -62,9 +62,19 @@ def push(repair: bool, as_json: bool) -> None:
 
 
 @click.command()
+@click.option(
+    "--commits", is_flag=True, help="First pull the release branch, past what the web app has sent."
+)
 @options.as_json
-def pull(as_json: bool) -> None:
-    """Fetch the bytes that every release and kept run needs. Commits come with `git pull`."""
+@options.dataset
+def pull(commits: bool, as_json: bool, dataset: str | None) -> None:
+    """Fetch the bytes that every release and kept run needs. Commits come with `git pull`.
+
+    Items that the web app sent to a branch are still in the work tree, and git refuses to pull over them
+    once they are merged. --commits does, and keeps every change that is not merged yet.
+    """
+    if commits:
+        note(f"Pulled {count(options.open(dataset).catch_up(), 'commit')}")
     fetched = goldengit.pull()
     note(fetched.notices)
     say_result(fetched, as_json, f"{count(fetched.files, 'file')} here and checked")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from typing import Any
 
 from goldengit.dataset.items import write
 from goldengit.formats.tables.reader import TableFile, scan_table
@@ -10,7 +11,7 @@ from goldengit.formats.tables.rows import Row, fold, noting_fault
 from goldengit.formats.tables.to_items import FROM_EXPORT, KNOWN_COLUMNS, MappedTable, map_columns
 from goldengit.model.errors import BadInput
 from goldengit.model.items.assignments import Assignments, apply
-from goldengit.model.items.fields import ITEM_SCHEMA, Fields
+from goldengit.model.items.fields import ITEM_SCHEMA, LIFECYCLE, Fields
 from goldengit.model.items.item import Item
 from goldengit.model.snapshot import Snapshot
 from goldengit.rules import review
@@ -32,6 +33,16 @@ def read(file: TableFile, assignments: Assignments) -> MappedTable:
                 lines[id.lower()] = row.line
             rows.append(Row(row.line, fields))
     return replace(mapped, table=replace(mapped.table, rows=rows, faults=faults))
+
+
+def unsigned(mapped: MappedTable) -> MappedTable:
+    """The rows without what they say of authors, reviews and status."""
+
+    def rest(cells: Fields) -> dict[str, Any]:
+        return {name: value for name, value in cells.items() if name.partition(".")[0] not in LIFECYCLE}
+
+    rows = [Row(row.line, rest(row.cells)) for row in mapped.table.rows]
+    return replace(mapped, table=replace(mapped.table, rows=rows), mapping=rest(mapped.mapping))
 
 
 def _accepted(fields: dict[str, object]) -> Fields:

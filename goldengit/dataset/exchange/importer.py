@@ -53,6 +53,7 @@ class ImportOptions:
     yes: bool
     redact: bool
     dry_run: bool
+    as_drafts: bool
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,7 @@ def import_items(
 ) -> Imported:
     """Add the new rows. Options also update items whose row was edited, and retire those without one."""
     mapped = import_rows.read(file, assignments)
+    mapped = import_rows.unsigned(mapped) if options.as_drafts else mapped
     with workspace.changing() as before:
         mapped, redacted = import_redaction.redacted(mapped, before) if options.redact else (mapped, [])
         snapshot, rows, files = found_beside(workspace, before, mapped.table.rows, file.path)

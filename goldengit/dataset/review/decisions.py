@@ -9,11 +9,13 @@ from goldengit.model.errors import BadInput, Fix, Refused
 from goldengit.model.held_out import withheld
 from goldengit.model.items import review
 from goldengit.model.items.fields import FINGERPRINTED
-from goldengit.model.items.item import Item, Review
+from goldengit.model.items.item import MAX_BYTES, Item, Review
 from goldengit.model.items.review import current_reviews, person
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import count
 from goldengit.rules import personal_data
+from goldengit.storage import transaction
+from goldengit.storage.git.trees import WorkTree
 from goldengit.storage.workspace import Workspace
 from goldengit.storage.yaml.writer import dump
 
@@ -62,6 +64,8 @@ class Reviewed:
     notices: Sequence[str]
     earlier: Mapping[str, Sequence[Review]]
     """By id, the verdicts that each item already had."""
+    _files: Mapping[str, tuple[bytes, bytes]] = field(default_factory=dict, repr=False)
+    """By id, each item's file before and after."""
 
     def as_json(self) -> list[dict[str, Any]]:
         return [{"id": item.id, "status": item.status} for item in self.items]
@@ -163,4 +167,15 @@ def save(
 ) -> Reviewed:
     write.save(workspace, snapshot, items)
     earlier = {item.id: current_reviews(snapshot.items[item.id]) for item in items}
-    return Reviewed(withheld(items), refused, notices, earlier)
+    files = {item.id: (snapshot.items[item.id].source, item.source) for item in items}
+    return Reviewed(withheld(items), refused, notices, earlier, files)
+
+
+def undo(workspace: Workspace, reviewed: Reviewed) -> None:
+    with transaction.locked(workspace.repo):
+        paths = {id: f"{workspace.folder}/items/{id}.yaml" for id in reviewed._files}
+        now = dict(WorkTree(workspace.repo).read(paths.values(), MAX_BYTES))
+        for id, (_, after) in reviewed._files.items():
+            if now.get(paths[id]) != after:
+                raise Refused(f"{id} has changed since that verdict, so the verdict stays")
+        workspace.write({paths[id]: before for id, (before, _) in reviewed._files.items()})

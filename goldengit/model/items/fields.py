@@ -17,6 +17,18 @@ EXPECTATIONS = frozenset(name for name, part in FIELDS.items() if part.get("x-pa
 FINGERPRINTED = INPUTS | EXPECTATIONS
 CRITERIA = frozenset(name for name in EXPECTATIONS if not FIELDS[name].get("x-modifier"))
 """The expectations that can fail by themselves; `match` and the like only say how."""
+LIFECYCLE = (
+    "status",
+    "author",
+    "reviewer",
+    "created",
+    "reviewed",
+    "reviews",
+    "added_in",
+    "retired_in",
+    "retired",
+)
+"""The fields that say who wrote, reviewed, released or retired an item."""
 PATTERN_FIELDS = tuple(name for name, part in FIELDS.items() if part.get("x-entries") == "patterns")
 DATE_FIELDS = tuple(name for name in FIELDS if ITEM_SCHEMA.resolve(FIELDS[name]).get("format") == "date")
 

@@ -1,0 +1,56 @@
+"""Sending changed items to a branch, without moving HEAD or touching the index."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import goldengit
+from goldengit.api.base import Base
+
+
+class Submitting(Base):
+    def pending(self, *, held_out: bool = False, fetch: bool = False) -> "goldengit.Pending":
+        """The items that differ from what was last committed or sent, and what became of the sent ones.
+
+        `fetch` first asks the remote whether the branch was merged.
+        """
+        from goldengit.dataset.submit import ledger, pending, send
+
+        if fetch:
+            with ledger.locked(self._work_tree):
+                send.refresh(self.workspace)
+        return pending.pending(self._work_tree, self.workspace.snapshot(), held_out)
+
+    def submit(
+        self,
+        ids: Iterable[str] | Mapping[str, str] = (),
+        *,
+        message: str = "",
+        by: str | None = None,
+        co_authors: Sequence[str] = (),
+        addresses: Mapping[str, str] = {},
+    ) -> "goldengit.Submitted":
+        """Commit pending items to a branch, through the hooks, and push it if there is a remote.
+
+        The branch starts from the release branch, and takes further commits until it is merged. Where `ids`
+        maps each id to its pending `digest`, an item that has changed since is refused. Without ids, it only
+        pushes. `addresses` gives people's e-mail addresses by name.
+
+            done = dataset.submit(["ans-0001"], message="Cover the new refund window")
+            print(done.branch, done.findings)
+        """
+        from goldengit.dataset.submit.send import submit
+        from goldengit.storage.git.branches import NO_ADDRESS
+
+        repo = self._work_tree.repo
+        known = {repo.config("user.name") or "": repo.config("user.email"), **addresses}
+        names = dict.fromkeys(" ".join(name.split()) for name in (self._person(by), *co_authors))
+        saw = ids if isinstance(ids, Mapping) else dict.fromkeys([ids] if isinstance(ids, str) else ids)
+        return submit(self.workspace, saw, message, [(name, known.get(name) or NO_ADDRESS) for name in names])
+
+    def catch_up(self) -> int:
+        """As `git pull --ff-only`, in a work tree that still has items that were sent and then merged.
+
+        Changes that are not merged yet stay. It returns the number of new commits.
+        """
+        from goldengit.dataset.submit.catch_up import catch_up
+
+        return catch_up(self._work_tree)

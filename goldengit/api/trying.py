@@ -1,0 +1,39 @@
+"""Trying things out while writing an item: the system, and criteria on what it answered."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import goldengit
+from goldengit.api.base import Base
+from goldengit.model.items.fields import ITEM_SCHEMA, Fields
+from goldengit.model.items.item import Item
+
+if TYPE_CHECKING:
+    from goldengit.model.reply import Reply
+
+
+class Trying(Base):
+    def ask(self, input: Any, earlier: Sequence[tuple[Any, Any]] = ()) -> "Reply":
+        """The reply of the target in dataset.yaml. `earlier` has the input and output of each turn so far.
+
+        print(dataset.ask("Can I get a refund?")["output"])
+        """
+        from goldengit.evaluation.runs.ask import ask
+
+        return ask(self.workspace, input, earlier)
+
+    def past_results(self, item: Item) -> "list[goldengit.PastResult]":
+        """An open item's result in each of the last 20 runs that has one, newest first."""
+        from goldengit.evaluation.runs.item_results import results_of
+
+        return results_of(self.workspace, item)
+
+    def preview(self, fields: Fields, replies: "Sequence[Reply]") -> "goldengit.Trial":
+        """How an item with these fields would grade a reply to each turn. No judge is asked.
+
+        dataset.preview({"input": "Refund?", "must_include": ["30 days"]}, [{"output": "In 30 days"}])
+        """
+        from goldengit.evaluation.grading.preview import preview
+
+        accepted = ITEM_SCHEMA.accept({"id": "new", "status": "draft", "author": "new", **fields})
+        return preview(self.workspace, Item(accepted), replies)

@@ -1,0 +1,72 @@
+"""Pulling into a work tree that still has the files that it sent. Git will not overwrite even equal ones."""
+
+from dataclasses import replace
+
+from goldengit.dataset.submit import ledger, versions
+from goldengit.dataset.submit.send import refresh
+from goldengit.model.errors import BadInput, Fix, Refused
+from goldengit.model.items.item import MAX_BYTES
+from goldengit.model.words import some
+from goldengit.storage import transaction
+from goldengit.storage.git import branches
+from goldengit.storage.git.trees import GitTree, WorkTree
+from goldengit.storage.workspace import Workspace
+
+
+def catch_up(workspace: Workspace) -> int:
+    """Fast-forward to the release branch, keeping unmerged changes. Gives the number of new commits."""
+    repo = workspace.repo
+    with ledger.locked(workspace):
+        refresh(workspace)
+        with transaction.locked(repo):
+            known, head = ledger.read(workspace), repo.commit()
+            # Without a remote, the branch can only be merged here.
+            tip = repo.commit(known.open.branch) if known.open and not known.remote else known.tip
+            if not (head and tip) or repo.is_ancestor(tip, of=head):
+                return 0
+            if repo.branch() != known.release_branch:
+                fix = Fix("switch to it first", f"git switch {known.release_branch}")
+                raise Refused(f"this work tree is not on {known.release_branch}", fix)
+            if not repo.is_ancestor(head, of=tip):
+                merge = f"git stash --include-untracked && git merge {tip[:12]} && git stash pop"
+                fix = Fix("merge as usual, with the changed files put aside", merge)
+                raise Refused(f"{known.release_branch} has commits of its own here, so it needs a merge", fix)
+            _pull(workspace, known, head, tip)
+            return int(repo.git("rev-list", "--count", f"{head}..{tip}"))
+
+
+def _pull(workspace: Workspace, known: ledger.Ledger, head: str, tip: str) -> None:
+    repo, disk = workspace.repo, WorkTree(workspace.repo)
+    incoming = GitTree(repo, tip).changed_since(GitTree(repo, head))
+    own = (f"{workspace.folder}/items/", f"{workspace.folder}/files/")
+    changed = disk.changed_since(GitTree(repo, head), workspace.folder) | known.files.keys()
+    ours = dict(disk.read([path for path in changed & incoming if path.startswith(own)], MAX_BYTES + 1))
+    committed, theirs = (versions.at(repo, commit, ours) for commit in (head, tip))
+    after = {}
+    for path, content in ours.items():
+        sent = known.files.get(path) or known.dropped.get(path)
+        base = (sent.content if sent.merged else sent.base) if sent else committed.get(path)
+        # What was sent is safe on its branch, so the release branch's version may take its place.
+        is_safe = path in known.files and content == known.files[path].content
+        after[path] = versions.combined(base, content, theirs.get(path)) or (is_safe and theirs.get(path))
+    if conflicts := [path for path, content in after.items() if not content]:
+        fix = "move them aside, pull, and make the changes again"
+        raise Refused(f"{some(conflicts)}: changed here and on {known.release_branch} in different ways", fix)
+    # A crash between the next steps must lose nothing.
+    saved = repo.git_dir / "goldengit" / "before-pull"
+    for path, content in ours.items():
+        transaction.replace_file(saved / path, content)
+    workspace.write({path: committed.get(path) for path in ours})
+    try:
+        branches.unattended(repo.root, "merge", "--quiet", "--ff-only", tip, GIT_LFS_SKIP_SMUDGE="0")
+    except BadInput:
+        workspace.write(ours)
+        raise
+    workspace.write({path: content for path, content in after.items() if content})
+    # An item that still waits on its branch now starts from what was pulled.
+    waiting = {path: sent for path, sent in known.files.items() if not sent.merged}
+    for path in waiting.keys() & ours.keys():
+        sent, pulled = waiting.pop(path), theirs.get(path)
+        if moved := versions.combined(sent.base, sent.content, pulled):
+            waiting[path] = replace(sent, content=moved, base=pulled, head=pulled)
+    ledger.write(workspace, waiting)

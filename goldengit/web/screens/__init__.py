@@ -1,0 +1,1 @@
+"""One module for each screen. Each has `routes`, and is listed in `app.SCREENS`."""

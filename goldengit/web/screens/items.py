@@ -1,0 +1,64 @@
+"""Finding items, reading one, and retiring it."""
+
+from starlette.responses import Response
+
+from goldengit import BadInput, Item
+from goldengit.api import current_reviews, person
+from goldengit.web.visit import Routes, Visit
+
+routes = Routes()
+
+PAGE = 50
+FILTERS = ("status", "slice", "risk", "type")
+
+
+@routes.get("/items")
+def listing(visit: Visit) -> Response:
+    dataset, search = visit.dataset, visit.query.get("q", "").strip()
+    filters = {name: [visit.query[name]] for name in FILTERS if visit.query.get(name)}
+    filters["id"] = [id for id in visit.query.get("ids", "").split(",") if id]
+    if search in dataset.snapshot.items:
+        filters["id"], search = [search], ""
+    found = dataset.list(search=search, held_out=visit.visitor.held_out, **filters)
+    last = max(1, -(-len(found) // PAGE))
+    asked = visit.query.get("page", "")
+    page = min(max(1, int(asked)), last) if asked.isdecimal() and len(asked) < 9 else 1
+    everything = dataset.snapshot.items.values()
+    return visit.page(
+        "items.html",
+        items=found[(page - 1) * PAGE : page * PAGE],
+        found=len(found),
+        total=len(everything),
+        slices=sorted({item.slice for item in everything} - {""}),
+        page=page,
+        last=last,
+    )
+
+
+@routes.get("/items/{id}")
+def show(visit: Visit) -> Response:
+    item = visit.item()
+    return visit.page("item_page.html", item=item, is_blind=_may_still_review(item, visit.by))
+
+
+@routes.get("/items/{id}/history")
+def history(visit: Visit) -> Response:
+    item = visit.item()
+    past = visit.dataset.past_results(item)
+    return visit.part("item_history.html", item=item, history=visit.dataset.show(item.id).history, past=past)
+
+
+@routes.post("/items/{id}/retire")
+def retire(visit: Visit) -> Response:
+    id = visit.item().id
+    if not (reason := visit.text("reason")):
+        raise BadInput("a retirement needs its reason", "say in a few words why the item no longer applies")
+    visit.dataset.retire(id, reason=reason, replaced_by=visit.text("replaced_by") or None, by=visit.by)
+    visit.changed(id)
+    return visit.go(f"/items/{id}", "Retired. Its history stays here.")
+
+
+def _may_still_review(item: Item, name: str) -> bool:
+    """Such a person must not learn here what others thought of a draft."""
+    involved = [item.author, *(review.by for review in current_reviews(item))]
+    return item.status == "draft" and person(name) not in map(person, involved)
