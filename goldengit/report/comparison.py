@@ -23,7 +23,7 @@ _BLOCKS = {
     "high_risk": "high-risk items broke: {ids}",
     "errors": "{items} newly ended in an error: {ids}",
     "forbidden_call": "a forbidden tool was called on {ids}",
-    "schema": "the output is no longer valid for its schema on {ids}",
+    "schema": "the output or a tool call is no longer valid for its schema on {ids}",
     "behaviour": "a refusal, clarification or confirmation check stopped passing on {ids}",
     "max_lost": "{items} broke, which is more than `gate.max_lost`",
     "min_pass_rate": "the pass rate is under `gate.min_pass_rate`",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from goldengit.model.items.fields import Fields, steps
 from goldengit.model.items.item import Item
@@ -87,6 +88,11 @@ def _problems(item: Item, settings: Settings) -> Iterator[str]:
         and not (settings.tools or "tools" in chat.get("parameters", {}))
     ):
         yield "the chat target has no tools to get `tool_results` from: set `tools` in dataset.yaml"
+    # A misspelt name here would limit nothing, or leave the real tool without its answers.
+    for step, field in product(steps(item.fields), ("max_calls", "tool_results")) if settings.tools else ():
+        for name in step[field] if isinstance(step.get(field), dict) else ():
+            if name not in (settings.tools or ()):
+                yield f"{field} names the tool `{name}`, which is not under `tools` in dataset.yaml"
     for check in checks_of(item):
         if check.scorer.flag and not settings.judge:
             yield "with no `judge`, behaviour checks need the target's own flags, such as `refused`"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from goldengit.clients.retries import Failure, Ungradable
 from goldengit.formats import messages
 from goldengit.formats.dotted import at
+from goldengit.model.items.item import as_text
 from goldengit.model.words import some
 from goldengit.scorers.json_values import RepeatedKey, parse
 
@@ -18,7 +19,10 @@ _USUAL_TEXT = {
     "content_block_delta": "delta.text",  # Anthropic
     "text-delta": "delta",  # The AI SDK
 }
-_ENDINGS = ("finish_reason", "finishReason", "choices.0.finish_reason", "delta.stop_reason")
+_ENDINGS = (
+    *("finish_reason", "finishReason", "choices.0.finish_reason"),
+    *("delta.stop_reason", "response.incomplete_details.reason"),
+)
 _is_reasoning = re.compile(r"(?i)reasoning|think|thought").search
 _TOO_LONG_FOR_A_TOKEN = 12
 
@@ -34,7 +38,11 @@ def assembled(stream: str, output: str | None, paths: Mapping[str, str]) -> dict
     """`output` is the path to each event's piece of text, and `paths` lead to what else a reply reports."""
     events = list(_events(stream))
     reply: dict[str, Any] = {"tool_calls": _streamed_calls(events) or None}
-    for key, path in (*paths.items(), *(("finish_reason", each) for each in _ENDINGS)):
+    for key, path in (
+        *paths.items(),
+        ("error", "response.error"),
+        *(("finish_reason", each) for each in _ENDINGS),
+    ):
         values = [value for event in events if (value := at(event.data, path)) is not None]
         if values := list(filter(messages.ending, values)) if key == "finish_reason" else values:
             reply[key] = _merged(key, values)
@@ -77,23 +85,23 @@ def _piece(event: _Event, output: str | None) -> Any:
         return at(event.data, output)
     usual = (_USUAL_TEXT.get(event.kind), "output", "choices.0.delta.content")
     found = [at(event.data, path) for path in usual if path]
-    if event.data.keys() == {"message"}:
-        found.append(event.data["message"])
+    if event.data.keys() == {"message"} and not isinstance(event.data["message"], dict):
+        found.append(as_text(event.data["message"]))  # Such as the citation [1], which reads as JSON.
     return next((each for each in found if isinstance(each, str)), None)
 
 
 def _joined(pieces: Sequence[tuple[str, Any]]) -> Any:
     """Some apps send the text so far in each event, and some end with the whole text."""
-    texts = [piece for _, piece in pieces]
-    if not all(isinstance(each, str) for each in texts):
-        return texts[-1]
-    if len(texts) > 1 and (
-        len(texts) > 2 or len(texts[0]) >= _TOO_LONG_FOR_A_TOKEN or pieces[0][0] != pieces[1][0]
-    ):
+    if pieces and not any(isinstance(piece, str) for _, piece in pieces):
+        return pieces[-1][1]
+    texts = [as_text(piece) for _, piece in pieces]
+    kinds = sorted({kind for kind, _ in pieces})
+    # Two short pieces, such as "ha" twice, are more likely two tokens.
+    if texts[2:] or kinds[1:] or (texts[1:] and len(texts[0]) >= _TOO_LONG_FOR_A_TOKEN):
         is_growing = texts[0] != texts[-1] and all(now.startswith(was) for was, now in pairwise(texts))
         if is_growing or texts[-1].strip() == "".join(texts[:-1]).strip():
             return texts[-1]
-    if len(kinds := sorted({kind for kind, _ in pieces})) > 1:
+    if kinds[1:]:
         raise Ungradable(
             f"the stream has text in several kinds of event ({some(kinds)}): "
             "start `target.output` with the kind that the user sees"

@@ -38,7 +38,7 @@ _LABELS = {
     # Reasons to block
     "drop": "Overall drop",
     "max_drop": "Large drop",
-    "schema": "Invalid output",
+    "schema": "Invalid output or call",
     "max_lost": "Too many broke",
     "min_pass_rate": "Low pass rate",
 }

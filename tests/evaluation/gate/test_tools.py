@@ -33,7 +33,8 @@ def test_a_new_call_that_breaks_them_blocks(bot, agent, call):
 def test_changing_them_alone_passes(bot, agent, tools):
     bot.configure(tools=tools)
     bot.gate(verdict="pass")
-    assert ("loosened", None) in bot.findings("--base", "main")
+    bot.merge()
+    assert "loosens tools" in bot.run("check", "--since", "main").text
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,12 @@ def test_a_failed_step_does_not_start_the_turn_over(repo, score, agent, status, 
     assert [len(each.body["messages"]) for each in heard] == [2, 4, 4, 4, 4]
 
 
+def test_a_misspelt_tool_is_pointed_out(repo, agent):
+    agent(model)
+    repo.item("a", tool_results=FAILS_ONCE, max_calls={"find_ordr": 1})
+    assert "max_calls names the tool `find_ordr`" in repo.run("run").err
+
+
 def test_without_results_the_model_is_asked_once(repo, score, agent):
     heard = agent(model)
     repo.item("a", must_include=None, must_call=["find_order"])

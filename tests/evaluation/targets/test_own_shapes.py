@@ -125,6 +125,19 @@ def texts(*pieces):
         (events("In", " 30", " days"), None, {}),
         (": ping\r\n\r\ndata:In 30 days\r\n\r\nevent: status\r\ndata: done\r\n\r\n", None, {}),
         ("data: In\ndata: 30 days", None, {"output": "In\n30 days"}),
+        (events("In 30 days ", "[1]"), None, {"output": "In 30 days [1]"}),
+        (events(("token", "In 30 days "), ("token", "[1]")), "token", {"output": "In 30 days [1]"}),
+        (
+            events(
+                {"type": "response.output_text.delta", "delta": "In 30 days"},
+                {
+                    "type": "response.incomplete",
+                    "response": {"incomplete_details": {"reason": "max_output_tokens"}},
+                },
+            ),
+            None,
+            {"finish_reason": "length"},
+        ),
         (events(*texts("In 3", "0 days")), "text", {}),
         (events(*texts("In", "In 30", "In 30 days")), "text", {}),
         (events(*texts("In 3", "0 days", "In 30 days")), "text", {}),
