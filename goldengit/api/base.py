@@ -1,6 +1,7 @@
 """What every part of `Dataset` builds on."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from goldengit.model.errors import BadInput, Refused
@@ -28,6 +29,12 @@ class Base:
             fix = "open it without a version"
             raise Refused(f"{self.name} was opened at {self.at}, and this needs the work tree", fix)
         return self.workspace
+
+    def _changing(self, ids: Sequence[str] = ()) -> AbstractContextManager[Snapshot]:
+        """For a change to a few items, which need not read the others."""
+        from goldengit.dataset.index import parts
+
+        return parts.changing(self._work_tree, ids)
 
     def _person(self, by: str | None) -> str:
         return self.workspace.repo.person(by)

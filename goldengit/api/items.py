@@ -12,8 +12,6 @@ from goldengit.model.held_out import withheld
 from goldengit.model.items.fields import type_of
 from goldengit.model.items.item import Item, read_item
 from goldengit.storage import transaction
-from goldengit.storage.git.trees import WorkTree
-from goldengit.storage.loader import load
 
 _SET_ELSEWHERE = {
     "id": Fix("rename the item instead", "--rename NEW"),
@@ -43,7 +41,7 @@ class Items(Base):
         from goldengit.model.items.assignments import apply, from_python
 
         fields = apply({}, from_python(fields))
-        with self._work_tree.changing() as snapshot:
+        with self._changing() as snapshot:
             if "id" in fields:
                 write.require_free(snapshot, str(fields["id"]))
             else:
@@ -81,7 +79,7 @@ class Items(Base):
             fix = Fix("retire the item instead", "goldengit retire ID")
             raise BadInput("a retirement needs its date and reason", fix)
         changes, by = from_python(fields), self._person(by)
-        with self._work_tree.changing() as snapshot:
+        with self._changing(named) as snapshot:
             items = [snapshot.item(id) for id in named]
             if moved := next((item for item in items if opened not in (None, item.source)), None):
                 raise Refused(f"{moved.id} changed while you were editing it", "try again")
@@ -91,7 +89,9 @@ class Items(Base):
 
     def read_source(self, id: str) -> bytes:
         """An item's YAML file, for an editor. It is given even if it is broken, so that it can be fixed."""
-        snapshot = load(WorkTree(self._work_tree.repo), self.name)
+        from goldengit.dataset.index import parts
+
+        snapshot = parts.around(self._work_tree, [id])
         path = snapshot.item_path(id)
         if any(problem.path == path for problem in snapshot.problems):
             return (self.workspace.repo.root / path).read_bytes()
@@ -99,13 +99,14 @@ class Items(Base):
 
     def write_source(self, id: str, source: bytes, *, opened: bytes, by: str | None = None) -> Item:
         """Save an edited YAML file, unless the item has changed since `read_source` gave `opened`."""
+        from goldengit.dataset.index import parts
         from goldengit.dataset.items import write
 
         repo = self._work_tree.repo
         with transaction.locked(repo):
             if self.read_source(id) != opened:
                 raise Refused(f"{id} changed while you were editing it")
-            snapshot = load(WorkTree(repo), self.name)
+            snapshot = parts.around(self.workspace, [id])
             item = read_item(source, snapshot.item_path(id), snapshot.pointers)
             if item.id != id:
                 raise BadInput(f"the id must stay {id}", _SET_ELSEWHERE["id"])
@@ -147,7 +148,7 @@ class Items(Base):
 
         root, by, named = self.workspace.repo.root, self._person(by), checked_ids(ids)
         path = Path(os.path.relpath(Path(to_training).resolve(), root)).as_posix() if to_training else None
-        with self._work_tree.changing() as snapshot:
+        with self._changing([*named, *filter(None, [replaced_by])]) as snapshot:
             items = [snapshot.item(id) for id in named]
             if replaced_by and (snapshot.item(replaced_by).status == "retired" or replaced_by in named):
                 raise Refused(f"{replaced_by} cannot be the replacement, since it is retired too")

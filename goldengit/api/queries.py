@@ -17,6 +17,7 @@ from goldengit.model.items.selection import select
 from goldengit.model.releases.changes import Changes, changes
 from goldengit.model.releases.release import lineage, manifest_at
 from goldengit.model.words import some
+from goldengit.storage.cache import Cache
 from goldengit.storage.git import history, hooks
 from goldengit.storage.local_files import LocalDisk, edited_in_place
 
@@ -101,8 +102,10 @@ class Queries(Base):
 
     def show(self, id: str) -> ItemDetails:
         """One whole item, even if it is held out, with the releases and commits that changed it."""
-        repo, snapshot = self.workspace.repo, self.workspace.snapshot(self.at)
-        item = snapshot.item(id)
+        from goldengit.dataset.index import parts
+
+        repo, snapshot = self.workspace.repo, self.snapshot if self.at else parts.around(self.workspace, [id])
+        item = snapshot.whole_for([id]).item(id)
         releases = [
             {"version": str(release.version), "date": release.date, "change": kind, "why": release.why}
             for release in reversed(list(lineage(snapshot.releases, snapshot.version)))
@@ -141,7 +144,7 @@ class Queries(Base):
             and repo.branch() == history.release_branch(repo, snapshot)
             and not repo.is_shallow()
         )
-        edited = edited_in_place(LocalDisk(repo.root), snapshot)
+        edited = edited_in_place(LocalDisk(repo.root, Cache(snapshot.tree.cache_folder)), snapshot)
         attach = next((f"attach {ids[0]} {shlex.quote(path)}" for path, ids in edited.items()), "")
         steps = [
             (edited, "attach the edited file again", attach),

@@ -48,7 +48,7 @@ class Reviews(Base):
         if bool(named := checked_ids(ids)) == (all or due):
             raise BadInput("a review is either of named items, or of all that wait or are due")
         decision = decisions.ReviewDecision(self._person(by), approve, note, adjudicate, saw)
-        with self._work_tree.changing() as snapshot:
+        with self._changing(named) if named else self._work_tree.changing() as snapshot:
             queue = decisions.queue(self.workspace, snapshot, named, decision.by, due, adjudicate)
             if queue.refused and not queue.items:
                 raise queue.refused

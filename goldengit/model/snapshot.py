@@ -1,6 +1,6 @@
 """The snapshot: one dataset as it is in the work tree, the index or a commit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -36,6 +36,8 @@ class Snapshot:
     """Oldest first."""
     problems: Sequence[Finding] = ()
     """The files that could not be read."""
+    widen: Callable[[Sequence[Item]], "Snapshot"] | None = field(default=None, repr=False, compare=False)
+    """Set if this is only a part of the dataset. It gives the part with all that some items relate to."""
 
     @property
     def folder(self) -> str:
@@ -131,6 +133,13 @@ class Snapshot:
         same = copy(self)
         vars(same)["tree"] = tree
         return same
+
+    def whole_for(self, ids: Iterable[str]) -> Self:
+        """The same as `whole` for work on some items, which another item's broken file does not hinder."""
+        own, folder = set(map(self.item_path, ids)), f"{self.folder}/items/"
+        relevant = [each for each in self.problems if each.path in own or not each.path.startswith(folder)]
+        replace(self, problems=relevant).whole()
+        return self
 
     def whole(self) -> Self:
         """This snapshot, if every file in it could be read. Work on part of a dataset would mislead."""

@@ -37,8 +37,11 @@ class Tree(Protocol):
     cache_folder: str
     """Where `storage` may keep what it can work out again."""
 
-    def files(self, folder: str) -> Mapping[str, bool]:
+    def files(self, folder: str, suffix: str = "") -> Mapping[str, bool]:
         """Each file under a folder, and whether it is a link. A work tree adds untracked files."""
+
+    def among(self, paths: Iterable[str]) -> Mapping[str, bool]:
+        """The same for those of the paths that are files."""
 
     def tracked(self) -> list[str]:
         """Every path that git tracks."""

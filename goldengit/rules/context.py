@@ -1,15 +1,29 @@
 """The rule context: all that a rule is given."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import Protocol
 
 from goldengit.model.items.item import Item
 from goldengit.model.releases.release import Release
 from goldengit.model.releases.version import Version
 from goldengit.model.snapshot import Snapshot
-from goldengit.model.tree import Disk, Tree
+from goldengit.model.tree import Disk, Files, Tree
+from goldengit.rules.leaks.passages import Sharers, nobody
+from goldengit.rules.leaks.scanner import Wanted
+from goldengit.rules.leaks.untracked_data import Data
+
+
+class Sieve(Protocol):
+    """Holds back the files that are known to have no copy of what is wanted."""
+
+    def tracked(self) -> list[str]:
+        """As `Tree.tracked`, less the files that it holds back."""
+
+    def contents(self, paths: Sequence[str], data: Iterable[Data]) -> Files:
+        """Of some of those paths, and of the data that it does not hold back."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,9 @@ class RuleContext:
     """The commit that the change follows, even if it lacks this dataset."""
     others: Callable[[], Sequence[Snapshot]] = tuple
     """The other datasets in the tree of `new`."""
+    elsewhere: Sharers = nobody
+    """Where the snapshots are parts of a dataset: who shares some wording among the items that they lack."""
+    sieve: Callable[[Wanted], Sieve | None] = lambda wanted: None
 
     def alters(self, path: str) -> bool:
         """Whether the change adds or alters a file."""

@@ -10,8 +10,8 @@ from goldengit.rules.context import RuleContext
 def check(context: RuleContext) -> Iterator[Finding]:
     tree, folder = context.new.tree, context.new.folder
     listed, accepted = f"{folder}/runs/baselines.yaml", f"{folder}/accepted/"
-    paths = [path for path in tree.files(folder) if path == listed or path.startswith(accepted)]
-    if not (paths := [path for path in paths if context.touched is None or path in context.touched]):
+    paths = list(tree.files(folder)) if context.touched is None else sorted(context.touched)
+    if not (paths := [path for path in paths if path == listed or path.startswith(accepted)]):
         return
     from goldengit.model import decisions  # Most commits have no use for it.
 

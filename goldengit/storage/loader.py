@@ -1,6 +1,6 @@
 """Reading a dataset's files from a tree into a snapshot."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import partial
 from typing import TypeVar
 
@@ -14,6 +14,7 @@ from goldengit.model.releases.version import Version
 from goldengit.model.settings import Settings, read_settings
 from goldengit.model.snapshot import Snapshot, folder_of
 from goldengit.model.tree import DATASETS, Tree
+from goldengit.storage.cache import Cache
 from goldengit.storage.parse_cache import ParseCache
 
 T = TypeVar("T")
@@ -22,7 +23,7 @@ MAX_RECORD_BYTES = 500_000_000
 
 
 def dataset_names(tree: Tree) -> list[str]:
-    paths = (path.split("/") for path in tree.files(DATASETS) if path.endswith("/dataset.yaml"))
+    paths = (path.split("/") for path in tree.files(DATASETS, "/dataset.yaml"))
     return sorted(parts[1] for parts in paths if len(parts) == 3)
 
 
@@ -32,8 +33,8 @@ def load(tree: Tree, name: str, like: Snapshot | None = None, items: bool = True
     `like` is another snapshot, whose unchanged files need no second reading. With `items=False` only the
     settings, pointers and records are read.
     """
-    cache = ParseCache(tree.cache_folder, name) if items and not like else None
-    loader = _Loader(tree, name, like, cache.read if cache else yaml_reader.read)
+    cache = ParseCache(Cache(tree.cache_folder), name) if items and not like else None
+    loader = _Loader(tree, name, tree.files(folder_of(name)), like, cache.read if cache else yaml_reader.read)
     settings = loader.settings()
     pointers = loader.pointers()
     found = loader.items(pointers) if items else {}
@@ -41,6 +42,18 @@ def load(tree: Tree, name: str, like: Snapshot | None = None, items: bool = True
     if cache:
         cache.save()
     return Snapshot(name, tree, settings, found, pointers, releases, loader.problems)
+
+
+def load_part(start: Snapshot, paths: Set[str], like: Snapshot | None = None) -> Snapshot:
+    """Only some files of the dataset in the tree of `start`, whose other pointers are taken as they are."""
+    tree, like = start.tree, like or (start if start.settings.source else None)
+    loader = _Loader(tree, start.name, tree.among(sorted(paths)), like, yaml_reader.read)
+    settings = loader.settings()
+    kept = {at: each for at, each in start.pointers.items() if f"{start.folder}/{at}{SUFFIX}" not in paths}
+    pointers = kept | loader.pointers()
+    return Snapshot(
+        start.name, tree, settings, loader.items(pointers), pointers, loader.releases(), loader.problems
+    )
 
 
 def reload(earlier: Snapshot, tree: Tree) -> Snapshot:
@@ -51,16 +64,18 @@ def reload(earlier: Snapshot, tree: Tree) -> Snapshot:
 
 
 class _Loader:
-    def __init__(self, tree: Tree, name: str, like: Snapshot | None, parse: yaml_reader.Read) -> None:
+    def __init__(
+        self, tree: Tree, name: str, files: Mapping[str, bool], like: Snapshot | None, parse: yaml_reader.Read
+    ) -> None:
         self.tree = tree
         self.parse = parse
         self.folder = folder_of(name)
         self.like = like or Snapshot(name, tree)
-        self.changed = like.tree.changed_since(tree, self.folder) if like else set()
+        self.changed = like.tree.changed_since(tree, self.folder) if like and like.tree is not tree else set()
         self.problems: list[Finding] = []
         self.files: dict[str, list[str]] = {}
         """The dataset's files, by the first part of their path inside it."""
-        for path, is_link in tree.files(self.folder).items():
+        for path, is_link in files.items():
             if is_link:
                 self.problems.append(Finding("link", path, "a dataset holds no links", "use the file itself"))
             else:

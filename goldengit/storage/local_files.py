@@ -9,14 +9,21 @@ from pathlib import Path
 
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.tree import Files
+from goldengit.storage.cache import Cache
 from goldengit.storage.git.blobs import PIECE
+from goldengit.storage.stamps import Stamp, stamp
+
+_WORTH_SAVING = 5_000_000
+"""Bytes that were hashed."""
 
 
 class LocalDisk:
     """Paths start at `root`, unless they are absolute. Links are followed, since DVC may check out links."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, cache: Cache | None = None) -> None:
+        """With a cache, a file that has not changed since an earlier command is not hashed again."""
+        self.root, self._cache = root, cache
+        self._unsaved_bytes = 0
 
     def sizes(self, path: str) -> dict[str, int]:
         return dict(self._walk(path, set()))
@@ -28,7 +35,23 @@ class LocalDisk:
 
     def md5(self, path: str) -> str:
         with (self.root / path).open("rb") as file:
-            return hashlib.file_digest(file, partial(hashlib.md5, usedforsecurity=False)).hexdigest()
+            now, (then, md5) = stamp(os.fstat(file.fileno())), self._hashes.get(path, (None, ""))
+            if now is None or now != then:
+                md5 = hashlib.file_digest(file, partial(hashlib.md5, usedforsecurity=False)).hexdigest()
+                self._hashes[path] = now, md5
+                self._unsaved_bytes += file.tell()
+        return md5
+
+    def save_hashes(self) -> None:
+        if self._cache and self._unsaved_bytes >= _WORTH_SAVING:
+            self._unsaved_bytes = 0
+            self._cache.save(
+                "md5", {at: each for at, each in self._hashes.items() if (self.root / at).exists()}
+            )
+
+    @cached_property
+    def _hashes(self) -> dict[str, tuple[Stamp | None, str]]:
+        return (self._cache and self._cache.load("md5")) or {}
 
     def in_cache(self, md5: str) -> str | None:
         if not re.fullmatch(r"[0-9a-f]{32}(\.dir)?", md5):
@@ -71,4 +94,5 @@ def edited_in_place(disk: LocalDisk, snapshot: Snapshot) -> dict[str, list[str]]
                 id for id, item in snapshot.items.items() if path in item.files and item.status != "retired"
             ]
             edited[file] = ids
+    disk.save_hashes()
     return {file: ids for file, ids in edited.items() if ids}

@@ -6,7 +6,7 @@ def cached(repo):
     for number in range(150):
         repo.item(f"ans-{number:04}")
     repo.run("bump")
-    [cache] = (repo.root / ".git/goldengit/cache").iterdir()
+    [cache] = (repo.root / ".git/goldengit/cache").glob("support.cpython*")
     return repo, cache
 
 
@@ -25,3 +25,16 @@ def test_a_damaged_cache_changes_no_result(cached, damage):
     cache.write_bytes(damage(cache.read_bytes()))
     assert repo.json("list") == before
     assert repo.findings() == []
+
+
+def test_no_held_out_text_is_kept(cached):
+    repo, cache = cached
+    repo.item("secret", input="Is the zebra plan refundable?", held_out=True)
+    repo.item("later", input="Is the walrus plan refundable?", notes="long " * 5000)
+    repo.commit()
+    repo.run("list")
+    assert b"walrus" in cache.read_bytes()
+    repo.run("edit", "later", "--set", "held_out=true")
+    repo.run("list")
+    stored = b"".join(file.read_bytes() for file in cache.parent.iterdir())
+    assert b"zebra" not in stored and b"walrus" not in stored

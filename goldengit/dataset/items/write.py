@@ -1,7 +1,6 @@
 """The one way that a command makes or changes items: build them here, then `save` them together."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
@@ -38,29 +37,40 @@ def new_ids(
     if not types:
         return []
     recorded = (id for release in snapshot.releases.values() for id in release.changed["added"])
-    known = [*snapshot.items, *taken, *recorded, *_ids_on_other_branches(workspace)]
-    highest: Counter[str] = Counter()
-    for id in known:
-        if found := re.fullmatch(r"([a-z]{3})-(\d+)", id.lower()):
-            highest[found[1]] = max(highest[found[1]], int(found[2]))
+    known = [*snapshot.items, *taken, *recorded, *_ids_of_files(workspace)]
+    listed = "\n".join(known).lower()
+    # The schema refuses an unknown type, with a better message.
+    prefixes = [ID_PREFIXES.get(kind, "ans") for kind in types]
+    highest = {
+        prefix: max(map(int, re.findall(rf"(?m)^{prefix}-(\d+)$", listed)), default=0)
+        for prefix in set(prefixes)
+    }
     ids = []
-    for kind in types:
-        prefix = ID_PREFIXES.get(kind, "ans")  # The schema refuses an unknown type, with a better message.
+    for prefix in prefixes:
         highest[prefix] += 1
         ids.append(f"{prefix}-{highest[prefix]:04}")
     return ids
 
 
-def _ids_on_other_branches(workspace: Workspace) -> list[str]:
-    repo = workspace.repo
+def _ids_of_files(workspace: Workspace) -> list[str]:
+    """Here, where a file may be broken or outside the snapshot, and on other branches."""
+    repo, folder = workspace.repo, f"{workspace.folder}/items"
     commits = ["--branches", "--remotes", *(["^HEAD"] if repo.commit() else [])]
     names_only = ["--format=", "--name-only", "-z"]
-    paths = repo.records("log", *names_only, *commits, "--", f"{workspace.folder}/items")
+    paths = repo.records("log", *names_only, *commits, "--", folder)
+    paths += repo.records("ls-files", "-z", "--cached", "--others", "--", folder)
     return [path.rpartition("/")[2].removesuffix(".yaml") for path in paths]
 
 
 def require_free(snapshot: Snapshot, id: str) -> None:
-    if taken := next((each for each in snapshot.items if each.lower() == id.lower()), None):
+    if snapshot.widen:
+        snapshot = snapshot.widen([Item({"id": id})])
+    broken = [
+        each.path.rpartition("/")[2].removesuffix(".yaml")
+        for each in snapshot.problems
+        if "/items/" in each.path
+    ]
+    if taken := next((each for each in (*snapshot.items, *broken) if each.lower() == id.lower()), None):
         raise Refused(f"the id {taken} is taken", "choose another")
 
 
@@ -102,6 +112,8 @@ def amended(item: Item, **fields: Any) -> Item:
 
 def save(workspace: Workspace, snapshot: Snapshot, items: Sequence[Item], also: Writes | None = None) -> None:
     """Write items, and other files with them, whole or not at all; refuse what would newly break a rule."""
+    if snapshot.widen:
+        snapshot = snapshot.widen(items)
     if findings := _errors(snapshot, snapshot.with_items(items)):
         known = {(finding.rule, finding.item) for finding in _errors(None, snapshot)}
         refuse(finding for finding in findings if (finding.rule, finding.item) not in known)

@@ -40,6 +40,8 @@ class Contents:
         """The weightiest reason why a part was not read."""
         self.hashes: list[tuple[str, Pointer]] = []
         """Of the file and of each member, if it has at most `hash_up_to` bytes."""
+        self.was_all_here = False
+        """Whether the file's own bytes were taken to their end."""
         self._name, self._pieces = name, pieces
         self._hash_up_to, self._encodings = hash_up_to, encodings
         self._packed = self._unpacked = 0
@@ -88,6 +90,7 @@ class Contents:
         for piece in pieces:
             self._packed += len(piece)
             yield piece
+        self.was_all_here = True
 
     def _gathered(self, pieces: Iterable[Any]) -> Iterator[Any]:
         """A member in large pieces. What comes before a fault is still read."""

@@ -64,13 +64,13 @@ def read_release(source: bytes, path: str, read: yaml_reader.Read = yaml_reader.
     try:
         body = {**document}
         if body.pop("seal") == digest(body) and path.endswith(f"/{body['version']}.yaml"):
-            return _release(body)
+            return from_document(body)
     except (AttributeError, KeyError, TypeError):
         pass  # Whatever is malformed about it, the cause and the fix are the same.
     raise BadFile(path, 1, "this release record was altered", "restore it with git; a record never changes")
 
 
-def _release(body: dict[str, Any]) -> Release:
+def from_document(body: dict[str, Any]) -> Release:
     changed = {
         kind: {id: ManifestEntry(*row.split(" ", 6)) for id, row in body.get(kind, {}).items()}
         for kind in KINDS

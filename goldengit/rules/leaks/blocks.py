@@ -67,6 +67,11 @@ def blocks(path: str, texts: Iterable[str], overlap: int, member: str = "") -> I
         yield block
 
 
+def folded(texts: Iterable[str]) -> Iterator[str]:
+    """The tokens of the blocks, with none repeated."""
+    return map(fold, _recut(texts))
+
+
 def _recut(texts: Iterable[str]) -> Iterator[str]:
     held = ""
     for text in texts:

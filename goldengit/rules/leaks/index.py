@@ -6,13 +6,18 @@ with too few of its own, because it is short or nearly all template, is found on
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import compress, count, repeat
 from math import ceil
 from operator import sub
+from typing import TYPE_CHECKING, NamedTuple
 
 from goldengit.rules.leaks.blocks import Block
 from goldengit.rules.leaks.normalise import trigrams
-from goldengit.rules.leaks.passages import MOST_SHARERS, Passage, sharers
+from goldengit.rules.leaks.passages import MOST_SHARERS, Passage, Sharers, sharers
+
+if TYPE_CHECKING:
+    from goldengit.rules.leaks.screen import Screen
 
 FEWEST_TRIGRAMS = 5
 """Of words. Fewer are shared by chance, as in "what is the best way to"."""
@@ -20,6 +25,18 @@ FEWEST_IN_TEMPLATE = 4
 """A passage that is mostly template may be leaked without it, and its own part may be just six words."""
 _MOST_PROBES = 80
 """Searching a block for this many words costs about as much as looking up its trigrams."""
+LARGE_BLOCK = 20_000
+WORTH_SCREENING = 1_500_000
+"""Characters in large blocks. The scan of fewer takes less time than numpy does to load."""
+
+
+class Clue(NamedTuple):
+    """What every copy of a passage has: `needed` of the trigrams at `offsets`, within `reach` tokens."""
+
+    tokens: tuple[str, ...]
+    offsets: Sequence[int]
+    needed: int
+    reach: int
 
 
 def reach(passage: Passage) -> int:
@@ -39,23 +56,45 @@ def worth_indexing(suspects: Iterable[Passage], blocks: Iterable[Block]) -> list
 
 
 class _Sought:
-    __slots__ = ("needed", "offsets", "passage")
+    __slots__ = ("anchor", "needed", "offsets", "passage")
 
-    def __init__(self, passage: Passage, offsets: Sequence[int], needed: int) -> None:
-        """`offsets` are where each of the trigrams that count starts."""
-        self.passage, self.offsets, self.needed = passage, offsets, needed
+    def __init__(
+        self, passage: Passage, offsets: Sequence[int], needed: int, anchor: Sequence[int] = ()
+    ) -> None:
+        """`offsets` are where each of the trigrams that count starts. An exact passage has an `anchor`."""
+        self.passage, self.offsets, self.needed, self.anchor = passage, offsets, needed, anchor
+
+    @property
+    def clue(self) -> Clue:
+        return Clue(self.passage.tokens, tuple(self.offsets), self.needed, reach(self.passage))
 
 
 class Index:
-    def __init__(self, suspects: Sequence[Passage], everyone: Iterable[Passage]) -> None:
-        """An index of the `suspects`. What is a template is judged among `everyone`."""
+    def __init__(self, suspects: Sequence[Passage], everyone: Iterable[Passage], elsewhere: Sharers) -> None:
+        """An index of the `suspects`. What is a template is judged among `everyone` and `elsewhere`."""
         self._near: dict[int, list[_Sought]] = {}
         self._exact: defaultdict[tuple[str, ...], list[Passage]] = defaultdict(list)
         self._anchors: defaultdict[int, set[tuple[int, int]]] = defaultdict(set)
         """For the rarest trigram of each exact passage: its offset, and the length of the passage."""
         shared = sharers({piece for passage in suspects for piece in passage.wording}, everyone)
-        sought = [each for passage in suspects if (each := self._add(passage, shared))]
-        self._probes = _probes(sought)
+        shared.update(elsewhere(suspects))
+        self._sought = [each for passage in suspects if (each := self._add(passage, shared))]
+        self._probes = _probes(self._sought)
+        self._in_large_blocks = 0
+
+    @property
+    def clues(self) -> list[Clue]:
+        return list(dict.fromkeys(each.clue for each in self._sought))
+
+    @cached_property
+    def _screen(self) -> "Screen":
+        from goldengit.rules.leaks.screen import Screen
+
+        clues = (
+            each.clue._replace(offsets=each.anchor, needed=1) if each.anchor else each.clue
+            for each in self._sought
+        )
+        return Screen(list(dict.fromkeys(clues)))
 
     def _add(self, passage: Passage, shared: Mapping[int, int]) -> _Sought | None:
         tokens = passage.tokens
@@ -73,7 +112,7 @@ class Index:
             self._anchors[rarest].add((offsets[rarest], len(tokens)))
             self._near.setdefault(rarest, [])
             self._exact[tokens].append(passage)
-            return _Sought(passage, list(offsets.values()), len(offsets))
+            return _Sought(passage, list(offsets.values()), len(offsets), (offsets[rarest],))
         return None
 
     def copies(self, block: Block) -> Iterator[tuple[Passage, int]]:
@@ -83,11 +122,12 @@ class Index:
             for words, needed in self._probes
         ):
             return
-        tokens, near, anchors = block.tokens, self._near, self._anchors
-        grams = list(trigrams(tokens))
+        near, anchors = self._near, self._anchors
+        if not (grams := self._trigrams_in(block)):
+            return
+        tokens = block.tokens
         hits: defaultdict[_Sought, list[int]] = defaultdict(list)
-        for position in compress(count(), map(near.__contains__, grams)):
-            trigram = grams[position]
+        for position, trigram in grams.items():
             for sought in near[trigram]:
                 hits[sought].append(position)
             if trigram in anchors:
@@ -98,6 +138,16 @@ class Index:
         for sought, positions in hits.items():
             if len(positions) >= sought.needed and (cluster := _cluster(sought, positions, grams)):
                 yield sought.passage, _start(sought.passage, cluster, tokens, grams)
+
+    def _trigrams_in(self, block: Block) -> dict[int, int]:
+        """By position, the block's trigrams that are sought: at least those that are part of a copy."""
+        if is_large := len(block.text) >= LARGE_BLOCK:
+            self._in_large_blocks += len(block.text)
+        if is_large and self._in_large_blocks >= WORTH_SCREENING:
+            grams = {at: hash(tuple(block.tokens[at : at + 3])) for at in self._screen.positions(block.text)}
+            return {at: trigram for at, trigram in grams.items() if trigram in self._near}
+        every = list(trigrams(block.tokens))
+        return {at: every[at] for at in compress(count(), map(self._near.__contains__, every))}
 
 
 def _probes(sought: Iterable[_Sought]) -> list[tuple[Counter[str], int]] | None:
@@ -112,7 +162,7 @@ def _probes(sought: Iterable[_Sought]) -> list[tuple[Counter[str], int]] | None:
     return probes
 
 
-def _cluster(sought: _Sought, positions: list[int], grams: list[int]) -> list[int]:
+def _cluster(sought: _Sought, positions: list[int], grams: Mapping[int, int]) -> list[int]:
     """The hits from the first place on where enough different trigrams stand close together."""
     within = reach(sought.passage) - 3
     if min(map(sub, positions[sought.needed - 1 :], positions)) > within:
@@ -132,7 +182,7 @@ def _cluster(sought: _Sought, positions: list[int], grams: list[int]) -> list[in
     return []
 
 
-def _start(passage: Passage, cluster: list[int], tokens: list[str], grams: list[int]) -> int:
+def _start(passage: Passage, cluster: list[int], tokens: list[str], grams: Mapping[int, int]) -> int:
     """Where the copy begins. The first hit may be chance, so the passage is laid where most hits put it."""
     offsets = dict(zip(trigrams(passage.tokens), count()))
     [(start, _)] = Counter(position - offsets[grams[position]] for position in cluster).most_common(1)

@@ -1,7 +1,7 @@
 """The passages of an item that would be a leak, and which of their wording is only a template."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
 from goldengit.model.items.fields import is_attachment
@@ -73,6 +73,14 @@ def _parts(item: Item, question: int, inputs: list[Any]) -> list[Passage]:
     ]
 
 
+Sharers = Callable[[Sequence[Passage]], Counter[int]]
+"""For each piece of the passages' wording, the number of questions that have it among some other items."""
+
+
+def nobody(passages: Sequence[Passage]) -> Counter[int]:
+    return Counter()
+
+
 def sharers(wording: Set[int], among: Iterable[Passage]) -> Counter[int]:
     """For each piece of the wording, the number of different questions that have it."""
     by_question: defaultdict[int, list[Passage]] = defaultdict(list)
@@ -86,11 +94,12 @@ def sharers(wording: Set[int], among: Iterable[Passage]) -> Counter[int]:
 
 
 def reclassified(
-    kept: Sequence[Passage], removed: Sequence[Passage], added: Sequence[Passage]
+    kept: Sequence[Passage], removed: Sequence[Passage], added: Sequence[Passage], elsewhere: Sharers
 ) -> list[Passage]:
     """The kept passages whose wording starts or stops being a template as others are removed and added."""
     wording = {piece for passage in (*removed, *added) for piece in passage.wording}
     near = [passage for passage in kept if not wording.isdisjoint(trigrams(passage.tokens))]
-    before, after = sharers(wording, (*near, *removed)), sharers(wording, (*near, *added))
+    others = elsewhere([*removed, *added])
+    before, after = (sharers(wording, (*near, *side)) + others for side in (removed, added))
     turned = {piece for piece in wording if (before[piece] > MOST_SHARERS) != (after[piece] > MOST_SHARERS)}
     return [passage for passage in near if not turned.isdisjoint(passage.wording)]

@@ -10,7 +10,7 @@ from goldengit.model.items.item import Item
 from goldengit.model.pointer import Pointer
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.tree import Unreadable
-from goldengit.rules.context import RuleContext
+from goldengit.rules.context import RuleContext, Sieve
 from goldengit.rules.leaks import open_items, scope, untracked_data
 from goldengit.rules.leaks.passages import Passage, passages, reclassified
 from goldengit.rules.leaks.scanner import Scan, Wanted, scan
@@ -32,12 +32,14 @@ def check(context: RuleContext) -> Iterator[Finding]:
     added, removed = scope.only_in(new, base), scope.only_in(base, new)
     if not (paths or added or removed):
         return
-    wanted = everything(new)
+    wanted = everything(new)._replace(elsewhere=context.elsewhere)
     if paths:
         yield from _in_repository(context, paths, wanted)
-    fresh = Wanted(_affected(wanted.everyone, added, removed), wanted.everyone, _attachments(new, added))
+    fresh = wanted._replace(suspects=_affected(wanted, added, removed), attachments=_attachments(new, added))
     if fresh.suspects or fresh.attachments:
-        yield from _in_repository(context, [p for p in scope.all_paths(new) if p not in touched], fresh)
+        sieve = context.sieve(fresh)
+        paths = scope.scanned(new, sieve.tracked()) if sieve else scope.all_paths(new)
+        yield from _in_repository(context, [path for path in paths if path not in touched], fresh, sieve)
 
 
 def everything(snapshot: Snapshot) -> Wanted:
@@ -76,14 +78,16 @@ def not_scanned(path: str, fault: Unreadable, level: Level, can_ignore: bool = T
     return Finding("not_scanned", path, f"not scanned for leaks: {fault.why}", fix, level=level)
 
 
-def _in_repository(context: RuleContext, paths: Sequence[str], wanted: Wanted) -> Iterator[Finding]:
+def _in_repository(
+    context: RuleContext, paths: Sequence[str], wanted: Wanted, sieve: Sieve | None = None
+) -> Iterator[Finding]:
     new = context.new
     data: list[Data] = []
-    files = scope.without_runs(new.tree.contents(paths))
+    files = new.tree.contents(paths)
     if context.disk:
         data = list(untracked_data.dvc_data(new, paths, context.disk))
         files = chain(files, untracked_data.contents(data, context.disk))
-    found = scan(files, wanted)
+    found = scan(scope.without_runs(sieve.contents(paths, data) if sieve else files), wanted)
     # A pointer gives a copy of an attachment away, even where its bytes are absent.
     found.attachments.extend(
         (id, each.path) for each in data if each.pointer for id in wanted.attachments.get(each.pointer, ())
@@ -107,15 +111,14 @@ def _unread(context: RuleContext, found: Scan, data: Sequence[Data]) -> Iterator
         yield not_scanned(path, fault, level if fault.is_document else "note")
 
 
-def _affected(everyone: Sequence[Passage], added: Sequence[Item], removed: Sequence[Item]) -> list[Passage]:
+def _affected(wanted: Wanted, added: Sequence[Item], removed: Sequence[Item]) -> list[Passage]:
     """The passages whose result in an unchanged file may differ from the last commit's."""
     if not (added or removed):
         return []
     ids = {item.id for item in added}
-    fresh = [passage for passage in everyone if passage.item in ids]
-    return fresh + reclassified(
-        [passage for passage in everyone if passage.item not in ids], passages(removed), fresh
-    )
+    fresh = [passage for passage in wanted.everyone if passage.item in ids]
+    kept = [passage for passage in wanted.everyone if passage.item not in ids]
+    return fresh + reclassified(kept, passages(removed), fresh, wanted.elsewhere)
 
 
 def _attachments(snapshot: Snapshot, items: Sequence[Item]) -> dict[Pointer, list[str]]:

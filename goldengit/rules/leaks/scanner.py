@@ -11,7 +11,7 @@ from goldengit.model.pointer import Pointer
 from goldengit.model.tree import Files, Unreadable
 from goldengit.rules.leaks.blocks import Block, blocks
 from goldengit.rules.leaks.index import Index, reach, worth_indexing
-from goldengit.rules.leaks.passages import Passage
+from goldengit.rules.leaks.passages import Passage, Sharers, nobody
 
 
 class Wanted(NamedTuple):
@@ -20,6 +20,8 @@ class Wanted(NamedTuple):
     """The passages of all active items, among which templates are recognised."""
     attachments: Mapping[Pointer, Sequence[str]]
     """The items that send each file."""
+    elsewhere: Sharers = nobody
+    """For the items that `everyone` lacks."""
 
 
 class Scan:
@@ -46,7 +48,7 @@ def scan(files: Files, wanted: Wanted) -> Scan:
             break
     else:
         suspects = worth_indexing(suspects, head)
-    index = Index(suspects, wanted.everyone if suspects else ())
+    index = Index(suspects, wanted.everyone if suspects else (), wanted.elsewhere)
     for block in chain(head, stream):
         lines: dict[str, int] = {}
         for passage, start in _firsts(index.copies(block)):

@@ -34,7 +34,7 @@ def _unless_run(pieces: Iterator[bytes]) -> Iterator[bytes]:
 
 def foreign(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
     """The paths that goldengit does not maintain, for this dataset or another."""
-    in_datasets = cache(partial(snapshot.tree.files, DATASETS))
+    in_datasets = cache(partial(snapshot.tree.files, DATASETS, "/dataset.yaml"))
     attachments = {f"{snapshot.folder}/{path}" for path in snapshot.pointers}
 
     def is_dataset(folder: str) -> bool:

@@ -32,17 +32,28 @@ class Data(NamedTuple):
 
 
 def contents(data: Iterable[Data], disk: Disk) -> Files:
-    for each in data:
-        yield from disk.stream(each.files)
-        for path, cached in each.cached.items():
-            yield from ((path, pieces) for _, pieces in disk.stream([cached]))
+    return opened(places(data), disk)
+
+
+def places(data: Iterable[Data]) -> list[tuple[str, str]]:
+    """The name of each file, and where its bytes are."""
+    return [
+        pair for each in data for pair in (*zip(each.files, each.files, strict=True), *each.cached.items())
+    ]
+
+
+def opened(files: Iterable[tuple[str, str]], disk: Disk) -> Files:
+    return ((name, pieces) for name, place in files for _, pieces in disk.stream([place]))
+
+
+def is_pointer(path: str) -> bool:
+    return path.endswith(SUFFIX) or f"/{path}".endswith("/dvc.lock")
 
 
 def dvc_data(snapshot: Snapshot, paths: Iterable[str], disk: Disk) -> Iterator[Data]:
     """What the `.dvc` and `dvc.lock` files among the paths stand for, less what is ignored."""
     is_ignored = matcher(snapshot.settings.held_out.ignore)
-    pointers = [path for path in paths if path.endswith(SUFFIX) or f"/{path}".endswith("/dvc.lock")]
-    for path, source in snapshot.tree.read(pointers, _MAX_POINTER_BYTES):
+    for path, source in snapshot.tree.read(filter(is_pointer, paths), _MAX_POINTER_BYTES):
         try:
             outputs = list(_outputs(snapshot.tree, path, yaml_reader.read(source, path)))
         except BadFile as fault:

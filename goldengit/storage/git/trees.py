@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Set
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -19,27 +20,38 @@ _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 
 
 class _Listed(ABC):
-    """What both kinds share: a folder is listed once, and that serves for the folders inside it."""
+    """What both kinds share: git lists a folder once, and that serves for all that is inside it."""
 
     def __init__(self, repo: Repository) -> None:
         self.repo = repo
         self.cache_folder = f"{repo.git_dir}/goldengit/cache"
-        self._listed: dict[str, dict[str, bool]] = {}
+        self._listings: dict[str, list[str]] = {}
+        self._files: dict[tuple[str, str], dict[str, bool]] = {}
 
-    def files(self, folder: str) -> Mapping[str, bool]:
-        if folder not in self._listed:
-            prefix = f"{folder}/"
-            outer = next((f for at, f in self._listed.items() if not at or prefix.startswith(f"{at}/")), None)
-            if outer is None:
-                self._listed[folder] = self._list([folder] if folder else [])
-            else:
-                self._listed[folder] = {
-                    p: link for p, link in outer.items() if p.startswith(prefix) or p == folder
-                }
-        return self._listed[folder]
+    def files(self, folder: str, suffix: str = "") -> Mapping[str, bool]:
+        if (folder, suffix) not in self._files:
+            entries = self.entries(folder)
+            self._files[folder, suffix] = self._parsed([each for each in entries if each.endswith(suffix)])
+        return self._files[folder, suffix]
+
+    def entries(self, folder: str) -> list[str]:
+        """Git's line for each file under a folder, which ends in its path. For a file, that of the file."""
+        if (listing := self._listing_with(folder)) is None:
+            listing = self._listings[folder] = self._list([folder] if folder else [])
+        return self._under(listing, folder) if folder else listing
+
+    def _listing_with(self, path: str) -> list[str] | None:
+        holding = (each for at, each in self._listings.items() if not at or f"{path}/".startswith(f"{at}/"))
+        return next(holding, None)
 
     @abstractmethod
-    def _list(self, paths: list[str]) -> dict[str, bool]: ...
+    def _list(self, paths: list[str]) -> list[str]: ...
+
+    @abstractmethod
+    def _under(self, listing: list[str], folder: str) -> list[str]: ...
+
+    @abstractmethod
+    def _parsed(self, entries: Iterable[str]) -> dict[str, bool]: ...
 
 
 class WorkTree(_Listed):
@@ -53,6 +65,9 @@ class WorkTree(_Listed):
         self._root = f"{repo.root}/"
         self._modes: dict[str, int] = {}
         self._stamps: dict[str, Stamp | None] = {}
+
+    def among(self, paths: Iterable[str]) -> Mapping[str, bool]:
+        return self._parsed(paths)
 
     def tracked(self) -> list[str]:
         return list(dict.fromkeys(self.repo.records("ls-files", "-z")))
@@ -88,9 +103,15 @@ class WorkTree(_Listed):
             elif S_ISDIR(self._mode(path)):
                 yield path, _submodule(path)
 
-    def _list(self, paths: list[str]) -> dict[str, bool]:
-        found = self.repo.records(*_UNTRACKED, "--cached", "--", *paths)
-        return {path: S_ISLNK(mode) for path in found if (mode := self._mode(path)) or path in self._sparse}
+    def _list(self, paths: list[str]) -> list[str]:
+        return self.repo.records(*_UNTRACKED, "--cached", "--", *paths)
+
+    def _under(self, listing: list[str], folder: str) -> list[str]:
+        prefix = f"{folder}/"
+        return [path for path in listing if path.startswith(prefix) or path == folder]
+
+    def _parsed(self, entries: Iterable[str]) -> dict[str, bool]:
+        return {path: S_ISLNK(mode) for path in entries if (mode := self._mode(path)) or path in self._sparse}
 
     def _left_out(self, paths: list[str]) -> dict[str, str]:
         return {path: self._sparse[path] for path in paths if not self._mode(path) and path in self._sparse}
@@ -117,6 +138,7 @@ class GitTree(_Listed):
         super().__init__(repo)
         self.id = id
         self._blobs: dict[str, str] = {}
+        self._seen: dict[str, bool] = {}
         self._submodules: set[str] = set()
         self._changed: dict[str, Set[str]] = {}
 
@@ -126,11 +148,29 @@ class GitTree(_Listed):
         commit = repo.commit()
         return cls(repo, commit) if commit else None
 
+    def among(self, paths: Iterable[str]) -> Mapping[str, bool]:
+        paths = list(paths)
+        if unseen := [path for path in paths if path not in self._seen]:
+            if len(unseen) >= 100 and not all(self._listing_with(path) is not None for path in unseen):
+                self.entries("")
+            unlisted = []
+            for path in unseen:
+                if (listing := self._listing_with(path)) is None:
+                    unlisted.append(path)
+                else:
+                    self._parsed(_between(listing, path, f"{path}\0"))
+            self._parsed(self._list(unlisted) if unlisted else ())
+        return {path: self._seen[path] for path in paths if path in self._seen}
+
     def tracked(self) -> list[str]:
         return [*self.files(""), *self._submodules]
 
     def changed_since(self, commit: Tree, folder: str = ".") -> Set[str]:
         assert isinstance(commit, GitTree)
+        if commit.id == self.id:
+            return set()
+        if self.id in commit._changed:
+            return commit._changed[self.id]
         if commit.id not in self._changed:
             paths = self.repo.records("diff-tree", "-r", "--name-only", "-z", commit.id, self.id)
             self._changed[commit.id] = set(paths)
@@ -139,10 +179,16 @@ class GitTree(_Listed):
     def read(self, paths: Iterable[str], limit: int) -> Iterator[tuple[str, bytes]]:
         return _starts(self.stream(paths), limit)
 
-    def _list(self, paths: list[str]) -> dict[str, bool]:
+    def _list(self, paths: list[str]) -> list[str]:
+        return self.repo.records("ls-tree", "-r", "-z", self.id, "--", *paths)
+
+    def _under(self, listing: list[str], folder: str) -> list[str]:
+        return _between(listing, folder, f"{folder}\0") or _between(listing, f"{folder}/", f"{folder}0")
+
+    def _parsed(self, entries: Iterable[str]) -> dict[str, bool]:
         files = {}
-        for record in self.repo.records("ls-tree", "-r", "-z", self.id, "--", *paths):
-            about, _, path = record.partition("\t")
+        for entry in entries:
+            about, _, path = entry.partition("\t")
             mode, _, blob = about.split(" ")
             if mode == _SUBMODULE:
                 self._submodules.add(path)
@@ -150,6 +196,7 @@ class GitTree(_Listed):
                 files[path] = mode == _LINK
                 if mode != _LINK:
                     self._blobs[path] = blob
+        self._seen |= files
         return files
 
     def stream(self, paths: Iterable[str]) -> Files:
@@ -162,18 +209,34 @@ class GitTree(_Listed):
         yield from ((path, _submodule(path)) for path in paths if path in self._submodules)
 
     def _ids(self, paths: list[str]) -> dict[str, str]:
-        if "" not in self._listed and (unseen := [path for path in paths if path not in self._blobs]):
-            self._list(unseen if len(unseen) < 100 else [])
-        return {path: self._blobs[path] for path in paths if path in self._blobs}
+        return {path: self._blobs[path] for path, is_link in self.among(paths).items() if not is_link}
+
+
+def path_in(entry: str) -> str:
+    """The path in one of `GitTree.entries`."""
+    return entry.partition("\t")[2]
+
+
+def _between(entries: list[str], first: str, end: str) -> list[str]:
+    """Git lists paths in the order of their bytes, in which `0` follows `/`."""
+
+    def place(path: str) -> int:
+        return bisect_left(entries, _raw(path), key=lambda entry: _raw(path_in(entry)))
+
+    return entries[place(first) : place(end)]
+
+
+def _raw(path: str) -> bytes:
+    return path.encode(errors="surrogateescape")
 
 
 def commit_in_making(repo: Repository) -> tuple[GitTree | None, GitTree]:
     """HEAD, and exactly what a commit would hold, also under `commit -a` and `commit -- path`."""
     head, staged = GitTree.head(repo), GitTree(repo, repo.git("write-tree"))
     # Trees remember these answers. Asking now lets the hook do so while it is still loading the rules.
-    staged.files(DATASETS)
+    staged.entries("")
     if head:
-        head.files(DATASETS)
+        head.entries(DATASETS)
         staged.changed_since(head)
     return head, staged
 

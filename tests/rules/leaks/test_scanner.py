@@ -2,6 +2,7 @@
 
 import html
 import json
+import random
 import textwrap
 import tracemalloc
 import unicodedata
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 
 from goldengit.model.items.item import Item
 from goldengit.model.pointer import Pointer
+from goldengit.rules.leaks import index
 from goldengit.rules.leaks.near_duplicates import near_duplicates
 from goldengit.rules.leaks.normalise import tokens
 from goldengit.rules.leaks.passages import passages
@@ -275,3 +277,20 @@ def test_near_duplicates_are_paired_and_templates_are_not():
         ("a", "b", True),
         ("a", "c", False),
     ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_screen_for_large_text_changes_no_result(seed, monkeypatch):
+    chance = random.Random(seed)
+    words = [f"{stem}{end}" for stem in ("a", "international", "é", "中", "возврат") for end in "bcdefg"]
+    inputs = [" ".join(chance.choices(words, k=chance.randint(4, 30))) for _ in range(40)]
+    inputs += [TEMPLATE.format(word) for word in words[:5]]
+    copies = [
+        [w if chance.random() > 0.1 else "x" for w in text.split()] for text in chance.sample(inputs, 25)
+    ]
+    content = "\n".join(" ".join(chance.choices(words, k=99) + copy) for copy in copies)
+    plain = lines(inputs, content, piece=9000)
+    monkeypatch.setattr(index, "LARGE_BLOCK", 0)
+    monkeypatch.setattr(index, "WORTH_SCREENING", 0)
+    assert lines(inputs, content, piece=9000) == plain
+    assert len(plain) > 5

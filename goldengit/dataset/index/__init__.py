@@ -1,0 +1,1 @@
+"""What lets the hook and a command about one item leave most files unread. It changes no finding."""
