@@ -4,10 +4,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import audit, commands, exchange, leaks, running
+from benchmarks import audit, checking, commands, exchange, leaks, running
 
 parser = argparse.ArgumentParser(description="Time goldengit, beside its peers. Each part prints a table.")
-parser.add_argument("parts", nargs="*", metavar="PART", help="hook, run, leaks, exchange, audit, commands")
+parser.add_argument(
+    "parts", nargs="*", metavar="PART", help="hook, items, check, run, leaks, exchange, audit, commands"
+)
 parser.add_argument("--sizes", nargs="+", type=int, default=[200, 10_000, 100_000], help="numbers of items")
 parser.add_argument("--folder", type=Path, help="keep the large repositories here, to use them again")
 options = parser.parse_args()
@@ -15,7 +17,9 @@ options = parser.parse_args()
 with tempfile.TemporaryDirectory() as scratch:
     folder = (options.folder or Path(scratch)).absolute()
     parts = {
-        "hook": lambda: commands.beside_peer(folder, options.sizes),
+        "hook": lambda: checking.hook(folder),
+        "items": lambda: checking.one_item(folder),
+        "check": lambda: checking.check(folder),
         "run": running.main,
         "leaks": leaks.main,
         "exchange": exchange.main,

@@ -1,26 +1,24 @@
-"""The hook and `check` beside check-jsonschema, then every command and the Python API at each size."""
+"""Every command and the Python API at each size."""
 
-import json
 import shlex
-import shutil
 import sys
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.prose import Prose
 from benchmarks.repositories import Bench, build
-from benchmarks.timing import GOLDENGIT, Timing, measure, peer
-from goldengit.model.items.fields import ITEM_SCHEMA
+from benchmarks.timing import GOLDENGIT, Timing, measure
 
 ITEM = "datasets/bench/items/ans-000007.yaml"
+HOOK = ("git", "hook", "run", "pre-commit")
 API = "import goldengit; d = goldengit.open_dataset(); "
 
 Prepare = Callable[[Bench], object]
 
 
 def new_item(bench: Bench) -> None:
-    bench.add_item(999_999, Prose(1))
+    bench.add_item(999_999, Prose(1), **bench.unseen())
 
 
 def new_criterion(bench: Bench) -> None:
@@ -66,39 +64,17 @@ PYTHON = {
 
 
 def hook(bench: Bench, prepare: Prepare, repeat: int) -> Timing:
+    with staged(bench, prepare):
+        return measure(HOOK, bench.root, repeat)
+
+
+@contextmanager
+def staged(bench: Bench, prepare: Prepare) -> Iterator[None]:
+    bench.reset()
     prepare(bench)
     bench.call("git", "add", "--all")
-    timing = measure([bench.root / ".git/hooks/pre-commit"], bench.root, repeat)
+    yield
     bench.reset()
-    return timing
-
-
-def beside_peer(folder: Path, sizes: Sequence[int]) -> None:
-    schema = folder.absolute() / "item.schema.json"
-    folder.mkdir(parents=True, exist_ok=True)
-    schema.write_text(json.dumps(ITEM_SCHEMA.root))
-    checker = [peer("check-jsonschema") / "check-jsonschema", "--schemafile", schema]
-    print(
-        "| Work | Items | Repository | goldengit | check-jsonschema | Peer / ours |\n"
-        "|---|--:|---|--:|--:|--:|"
-    )
-    for size in (size for size in sizes if size <= 10_000):
-        for kind in ("plain", "crowded"):
-            bench = build(folder / f"{kind}-{size}", size, kind == "crowded")
-            one_file = measure([*checker, ITEM], bench.root, 11)
-            rows = [(name, hook(bench, prepare, 11), one_file) for name, prepare in HOOKS.items()]
-            items = bench.root / "datasets/bench/items"
-            every_file = measure([*checker, *(path.name for path in items.iterdir())], items, 3)
-            forget = partial(shutil.rmtree, bench.root / ".git/goldengit/cache", ignore_errors=True)
-            rows.append(
-                ("`check`, no cache", measure([GOLDENGIT, "check"], bench.root, 3, forget), every_file)
-            )
-            for name, ours, theirs in rows:
-                ratio = theirs.seconds / ours.seconds
-                print(
-                    f"| {name} | {size:,} | {kind} | {ours} | {theirs} | {ratio:.2f} |",
-                    flush=True,
-                )
 
 
 def everything(bench: Bench, repeat: int) -> dict[str, Timing]:
@@ -122,10 +98,7 @@ def everything(bench: Bench, repeat: int) -> dict[str, Timing]:
 
 def at_each_size(folder: Path, sizes: Sequence[int]) -> None:
     kinds = [("plain", sizes[0]), *(("crowded", size) for size in sizes)]
-    columns = [
-        everything(build(folder / f"{kind}-{size}", size, kind == "crowded"), 5 if size < 10_000 else 1)
-        for kind, size in kinds
-    ]
+    columns = [everything(build(folder, kind, size), 5 if size < 10_000 else 1) for kind, size in kinds]
     print(
         f"| Command | {' | '.join(f'{size:,}, {kind}' for kind, size in kinds)} |\n|---|{'--:|' * len(kinds)}"
     )

@@ -14,14 +14,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.prose import Prose
-from benchmarks.timing import GOLDENGIT, measure, peer
+from benchmarks.prose import GSM8K, Prose, gsm8k_questions, write_training_data
+from benchmarks.timing import GOLDENGIT, Timing, in_turns, measure, peer
 from goldengit.dataset.checks.extra_scans import DEFAULT_MODEL
 from goldengit.model.items.item import Item
 from goldengit.rules.leaks.passages import Passage, passages
 from goldengit.rules.leaks.scanner import Wanted, scan
 
 ITEMS = 1_319
+OURS = (GOLDENGIT, "check", "--against", "train.jsonl")
 GENERIC = (
     *(
         "It does not work",
@@ -144,40 +145,51 @@ def _altered(texts: Sequence[str], share: float) -> Iterator[str]:
 
 
 def speed(folder: Path) -> None:
-    prose = Prose(1)
-    questions = [" ".join(prose.sentence() for _ in range(3)) for _ in range(ITEMS)]
-    (folder / "questions.json").write_text(json.dumps(questions))
-    for command in (["git", "init"], [GOLDENGIT, "init", "bench"]):
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    approved = {
-        "must_include": ["x"],
-        "status": "active",
-        "author": "a",
-        "reviewer": "b",
-        "reviewed": "2026-01-01",
-    }
-    items = folder / "datasets/bench/items"
-    items.mkdir(exist_ok=True)
-    for number, question in enumerate(questions):
-        (items / f"q{number}.yaml").write_text(
-            json.dumps({"id": f"q{number}", "input": question, **approved})
-        )
+    print("| 1,319 items against JSONL | File | goldengit | lm-eval's Janitor | Times as fast | Goal |")
+    print("|---|--:|--:|--:|--:|--:|")
+    prose, train = Prose(1), folder / "train.jsonl"
+    _hold(folder, [" ".join(prose.sentence() for _ in range(3)) for _ in range(ITEMS)])
+    write_training_data(train, 100, prose)
+    _race(folder, "made-up prose")
+    text = train.read_bytes()
+    with train.open("wb") as file:
+        file.writelines([text] * 10)
+    print(
+        f"| the same | 1,000 MB | {_speed(measure(OURS, folder, 1), train)} | | | flat memory |", flush=True
+    )
+    if GSM8K.is_dir():
+        _hold(folder, list(islice(gsm8k_questions(), ITEMS)))
+        text = (GSM8K / "train.jsonl").read_bytes()
+        train.write_bytes(text * round(100e6 / len(text)))
+        _race(folder, "GSM8K test, against GSM8K train repeated")
 
-    rows = (json.dumps({"text": "\n".join(prose.sentence() for _ in range(5))}) for _ in iter(int, 1))
-    text = "".join(f"{row}\n" for row in islice(rows, 25_000)).encode()
-    ours = [GOLDENGIT, "check", "--against", "train.jsonl"]
-    theirs = [peer("lm-eval", no_deps=True) / "python", "-c", JANITOR, "questions.json", "train.jsonl"]
-    print(f"| {ITEMS:,} items against JSONL | File | Speed | Peak memory |\n|---|--:|--:|--:|")
-    for name, command, megabytes, repeat in (
-        ("lm-eval's Janitor", theirs, 100, 3),
-        ("`goldengit check --against`", ours, 100, 3),
-        ("`goldengit check --against`", ours, 1000, 1),
-    ):
-        with (folder / "train.jsonl").open("wb") as file:
-            file.writelines([text] * round(megabytes * 1e6 / len(text)))
-            size = file.tell() / 1e6
-        timing = measure(command, folder, repeat)
-        print(f"| {name} | {size:,.0f} MB | {size / timing.seconds:.1f} MB/s | {timing.megabytes:.0f} MB |")
+
+def _hold(folder: Path, questions: Sequence[str]) -> None:
+    (folder / "questions.json").write_text(json.dumps(questions))
+    items = folder / "datasets/bench/items"
+    if not items.exists():
+        for command in (["git", "init"], [GOLDENGIT, "init", "bench"]):
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        items.mkdir(exist_ok=True)
+    approved = {"status": "active", "author": "a", "reviewer": "b", "reviewed": "2026-01-01"}
+    for number, question in enumerate(questions):
+        fields = {"id": f"q{number}", "input": question, "must_include": ["x"], **approved}
+        (items / f"q{number}.yaml").write_text(json.dumps(fields, ensure_ascii=False), "utf-8")
+
+
+def _race(folder: Path, name: str) -> None:
+    janitor = [peer("lm-eval", no_deps=True) / "python", "-c", JANITOR, "questions.json", "train.jsonl"]
+    # GSM8K's two parts have a few near copies, for which `check` exits with 1.
+    ours, theirs = in_turns(
+        3, lambda: measure(OURS, folder, 1, codes=(0, 1)), lambda: measure(janitor, folder, 1)
+    )
+    train = folder / "train.jsonl"
+    cells = f"{train.stat().st_size / 1e6:.0f} MB", _speed(ours, train), _speed(theirs, train)
+    print(f"| {name} | {' | '.join(cells)} | {theirs.seconds / ours.seconds:.1f} | 15 |", flush=True)
+
+
+def _speed(timing: Timing, file: Path) -> str:
+    return f"{file.stat().st_size / 1e6 / timing.seconds:.1f} MB/s, {timing.megabytes:.0f} MB"
 
 
 if __name__ == "__main__":

@@ -1,7 +1,15 @@
-"""Seeded text for benchmarks: made-up words with the long-tailed frequencies of real language."""
+"""Seeded text for benchmarks: made-up words with the frequencies of real language, or GSM8K's wording."""
 
+import json
+import os
 import random
+import re
+from collections.abc import Iterator
 from itertools import accumulate
+from pathlib import Path
+
+GSM8K = Path(os.environ.get("BENCH_DATA", Path(__file__).parents[2] / "shared" / "data")) / "gsm8k"
+"""A folder with train.jsonl and test.jsonl from github.com/openai/grade-school-math."""
 
 
 class Prose:
@@ -17,3 +25,21 @@ class Prose:
         length = self.random.randint(shortest, longest)
         words = self.random.choices(self.words, cum_weights=self.weights, k=length)
         return " ".join(words).capitalize() + self.random.choice("..?")
+
+
+def write_training_data(path: Path, megabytes: int, prose: Prose) -> None:
+    sentences = [prose.sentence() for _ in range(100_000)]
+    with path.open("w") as file:
+        while file.tell() < megabytes * 1e6:
+            rows = ({"text": "\n".join(prose.random.choices(sentences, k=5))} for _ in range(1000))
+            file.writelines(f"{json.dumps(row)}\n" for row in rows)
+
+
+def gsm8k_questions() -> Iterator[str]:
+    """Its 8,792 questions, and then others that are put together from their sentences."""
+    rows = (row for part in ("test", "train") for row in (GSM8K / f"{part}.jsonl").read_bytes().splitlines())
+    questions = [json.loads(row)["question"] for row in rows]
+    yield from questions
+    chance, sentences = random.Random(0), re.split(r"(?<=[.?])\s+", " ".join(questions))
+    while True:
+        yield " ".join(chance.sample(sentences, 3))

@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+import sys
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
-from benchmarks.prose import Prose
-from benchmarks.timing import GOLDENGIT
+from benchmarks.prose import Prose, gsm8k_questions, write_training_data
+from benchmarks.timing import ENVIRONMENT, GOLDENGIT
 from goldengit import Dataset
 from goldengit.dataset.items import attach
 from goldengit.storage.runs import files as run_files
@@ -25,7 +27,7 @@ class Bench:
     root: Path
 
     def call(self, *command: str) -> None:
-        subprocess.run(command, cwd=self.root, check=True, capture_output=True)
+        subprocess.run(command, cwd=self.root, env=ENVIRONMENT, check=True, capture_output=True)
 
     def write(self, path: str, text: str) -> None:
         file = self.root / path
@@ -42,6 +44,10 @@ class Bench:
         self.call("git", "clean", "--quiet", "-fd", "datasets")
         for tag in subprocess.check_output(["git", "tag", "--no-merged"], cwd=self.root, text=True).split():
             self.call("git", "tag", "--delete", tag)
+
+    def unseen(self) -> dict[str, object]:
+        """For a new item: an input in the wording of the others, if that is not made up."""
+        return {"input": next(islice(gsm8k_questions(), 200_000, None))} if "gsm8k" in self.root.name else {}
 
     def add_item(self, number: int, prose: Prose, **more: object) -> None:
         fields = {
@@ -61,11 +67,13 @@ class Bench:
         self.write(f"datasets/bench/items/{fields['id']}.yaml", yaml_writer.dump(fields | more))
 
 
-def build(root: Path, items: int, crowded: bool) -> Bench:
-    """A released dataset with a baseline beside five prompts.
+def build(folder: Path, kind: str, items: int) -> Bench:
+    """A released dataset with a baseline beside five prompts, which is all that a `plain` repository has.
 
-    A crowded one has 100 releases, 100 kept runs, 1,000 attachments and 50,000 other files.
+    A `crowded` one has 100 releases, 100 kept runs, 1,000 attachments and 50,000 other files. `data` has
+    100 MB of training data in git, and `dvc` has it in DVC. The inputs of `gsm8k` have GSM8K's wording.
     """
+    root, crowded = folder / f"{kind}-{items}", kind == "crowded"
     bench, prose = Bench(root), Prose(items)
     if root.exists():
         return bench
@@ -85,9 +93,11 @@ def build(root: Path, items: int, crowded: bool) -> Bench:
         bench.add_item(number, prose)
         Dataset(workspace).bump(by="rk")
     files = _store_attachments(workspace, prose) if crowded else []
+    inputs = gsm8k_questions() if kind == "gsm8k" else None
     for number in range(early, items):
         own = files[number - early :: 100] if number < early + 100 else []
-        bench.add_item(number, prose, **({"attachments": own} if own else {}))
+        more = {"attachments": own} if own else {"input": next(inputs)} if inputs else {}
+        bench.add_item(number, prose, **more)
     Dataset(workspace).bump(by="rk")
     bench.call(GOLDENGIT, "run", "--name=first", "--baseline")
     bench.call(GOLDENGIT, "run", "--name=second", "--keep")
@@ -100,6 +110,10 @@ def build(root: Path, items: int, crowded: bool) -> Bench:
             bench.write(f"datasets/bench/runs/{copy.name}.json", run_files.record(copy).decode())
         for number in range(50_000):
             bench.write(f"src/{number % 500}/{number}.txt", "\n".join(prose.sentence() for _ in range(8)))
+    if kind in ("data", "dvc"):
+        write_training_data(root / "train.jsonl", 100, prose)
+    if kind == "dvc":
+        bench.call(sys.executable, "-m", "dvc", "add", "train.jsonl")
     _write_inputs(bench, workspace, prose)
     bench.commit()
     bench.call("git", "gc", "--quiet")

@@ -63,6 +63,15 @@ def measure(
     return Timing(statistics.median(times), max(peaks))
 
 
+def in_turns(repeat: int, *timers: Callable[[], Timing]) -> list[Timing]:
+    """Time several things in turns, so that a slow minute of the machine slows them all."""
+    rounds = [[timer() for timer in timers] for _ in range(repeat)]
+    return [
+        Timing(statistics.median(each.seconds for each in own), max(each.megabytes for each in own))
+        for own in zip(*rounds, strict=True)
+    ]
+
+
 def peer(*requirements: str, no_deps: bool = False) -> Path:
     """The `bin` folder of the peers' environment, with these packages installed."""
     if not PEERS.exists():
