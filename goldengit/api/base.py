@@ -32,9 +32,9 @@ class Base:
 
     def _changing(self, ids: Sequence[str] = ()) -> AbstractContextManager[Snapshot]:
         """For a change to a few items, which need not read the others."""
-        from goldengit.dataset.index import parts
+        from goldengit.dataset.index import work_tree
 
-        return parts.changing(self._work_tree, ids)
+        return work_tree.changing(self._work_tree, ids)
 
     def _person(self, by: str | None) -> str:
         return self.workspace.repo.person(by)

@@ -89,9 +89,9 @@ class Items(Base):
 
     def read_source(self, id: str) -> bytes:
         """An item's YAML file, for an editor. It is given even if it is broken, so that it can be fixed."""
-        from goldengit.dataset.index import parts
+        from goldengit.dataset.index import work_tree
 
-        snapshot = parts.around(self._work_tree, [id])
+        snapshot = work_tree.around(self._work_tree, [id])
         path = snapshot.item_path(id)
         if any(problem.path == path for problem in snapshot.problems):
             return (self.workspace.repo.root / path).read_bytes()
@@ -99,14 +99,14 @@ class Items(Base):
 
     def write_source(self, id: str, source: bytes, *, opened: bytes, by: str | None = None) -> Item:
         """Save an edited YAML file, unless the item has changed since `read_source` gave `opened`."""
-        from goldengit.dataset.index import parts
+        from goldengit.dataset.index import work_tree
         from goldengit.dataset.items import write
 
         repo = self._work_tree.repo
         with transaction.locked(repo):
             if self.read_source(id) != opened:
                 raise Refused(f"{id} changed while you were editing it")
-            snapshot = parts.around(self.workspace, [id])
+            snapshot = work_tree.around(self.workspace, [id])
             item = read_item(source, snapshot.item_path(id), snapshot.pointers)
             if item.id != id:
                 raise BadInput(f"the id must stay {id}", _SET_ELSEWHERE["id"])

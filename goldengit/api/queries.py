@@ -102,9 +102,12 @@ class Queries(Base):
 
     def show(self, id: str) -> ItemDetails:
         """One whole item, even if it is held out, with the releases and commits that changed it."""
-        from goldengit.dataset.index import parts
+        from goldengit.dataset.index import work_tree
 
-        repo, snapshot = self.workspace.repo, self.snapshot if self.at else parts.around(self.workspace, [id])
+        repo, snapshot = (
+            self.workspace.repo,
+            self.snapshot if self.at else work_tree.around(self.workspace, [id]),
+        )
         item = snapshot.whole_for([id]).item(id)
         releases = [
             {"version": str(release.version), "date": release.date, "change": kind, "why": release.why}

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import threading
 from importlib import import_module
 
@@ -13,7 +14,8 @@ from goldengit.storage.git.trees import commit_in_making
 def main() -> None:
     gc.disable()  # The process is short, and makes no cycles worth finding.
     with exit_on_failure():
-        # Python loads the rules while git works.
+        # Python loads the rules while git works, and must not keep git's answers waiting.
+        sys.setswitchinterval(0.0005)
         threading.Thread(target=import_module, args=["goldengit.dataset.checks.commit"]).start()
         head, staged = commit_in_making(Repository.around())
         from goldengit.dataset.checks.commit import check_commit

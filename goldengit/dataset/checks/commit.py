@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import date
 from functools import cache, partial
 
-from goldengit.dataset.index import files, parts
+from goldengit.dataset.index import files
+from goldengit.dataset.index.staged import part_of
 from goldengit.model.errors import BadInput, Fix
 from goldengit.model.finding import Finding
 from goldengit.model.snapshot import Snapshot
@@ -38,7 +39,7 @@ def commit_context(
 
 def _indexed(head: GitTree | None, staged: GitTree, name: str) -> RuleContext:
     """The context of a commit, in which the index spares the rules what cannot give a finding."""
-    part = head and parts.of_commit(head, staged, name)
+    part = head and part_of(head, staged, name)
     base, new, elsewhere = part or (*_both(head, staged, name), nobody)
     disk = LocalDisk(staged.repo.root, Cache(staged.cache_folder))
     sieve = partial(files.sieve, staged, disk, name)

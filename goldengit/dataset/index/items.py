@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from hashlib import blake2b
+from itertools import chain, filterfalse, islice
 from typing import Any
 from zlib import crc32
 
@@ -22,6 +23,7 @@ from goldengit.model.releases.version import Version
 from goldengit.model.snapshot import Snapshot, folder_of
 from goldengit.rules.context import RuleContext
 from goldengit.rules.held_out import question
+from goldengit.rules.leaks.index import FEWEST_IN_TEMPLATE
 from goldengit.rules.leaks.normalise import tokens, trigrams
 from goldengit.rules.leaks.passages import MOST_SHARERS, Passage, passages
 from goldengit.rules.registry import ON_SAVE, check
@@ -49,6 +51,8 @@ class ItemIndex:
         self._paths: list[str] = stored["paths"]
         self._rows: list[bytes] = stored["rows"]
         self._questions = memoryview(stored["questions"]).cast("q")
+        self._fewest: bytes = stored["fewest"]
+        """For each item, the fewest different trigrams that a copy of it has. 0 if it cannot leak."""
         self._table = memoryview(stored["table"]).cast("Q")
         """Sorted. The low bits of an entry are a place in `_paths`, and the others are those of a key."""
         self._low = _low_bits(self._paths)
@@ -85,6 +89,16 @@ class ItemIndex:
         if not self.has_held_out:
             return set()
         return self._filed(_trigram_keys(_QUOTED, tokens(item.source.decode(errors="replace"))))
+
+    def worded_like(self, words: Sequence[str]) -> set[str]:
+        """The items that have so many trigrams in a text that it may hold a copy."""
+        hits = Counter(chain.from_iterable(map(self._places, set(_trigram_keys(_WORDING, words)))))
+        return {self._paths[place] for place, number in hits.items() if number >= self._fewest[place]}
+
+    def one_guarded(self, but: Collection[str]) -> set[str]:
+        """Empty if there is none."""
+        guarded = (path for path, fewest in zip(self._paths, self._fewest, strict=True) if fewest)
+        return set(islice(filterfalse(but.__contains__, guarded), 1))
 
     def on_the_brink(self, item: Item, changed: Collection[str]) -> set[str]:
         """The items with a piece of this item's wording that so few share that it could become a template."""
@@ -143,6 +157,7 @@ def _built(snapshot: Snapshot) -> dict[str, Any]:
     paths = sorted(rows)
     places, high = {path: place for place, path in enumerate(paths)}, _ALL_BITS ^ _low_bits(paths)
     questions, table = array("q", bytes(8 * len(paths))), []
+    fewest = bytearray(len(paths))
     guarded = {item.id for item in snapshot.guarded}
     held_out: dict[int, list[int]] = {}
     for item in snapshot.items.values():
@@ -150,6 +165,7 @@ def _built(snapshot: Snapshot) -> dict[str, Any]:
         keys = {*_relations(item, own), *(_key(_FILE, path) for path in item.attachments)}
         if own and item.id in guarded:
             questions[place] = own[0].question
+            fewest[place] = min(min(FEWEST_IN_TEMPLATE, len(set(trigrams(each.tokens)))) for each in own)
             keys.update(key for passage in own for key in _wording_keys(passage))
             if item.held_out:
                 held_out[place] = _trigram_keys(_QUOTED, own[0].tokens)
@@ -166,6 +182,7 @@ def _built(snapshot: Snapshot) -> dict[str, Any]:
         "paths": paths,
         "rows": [marshal.dumps(rows[path]) for path in paths],
         "questions": questions.tobytes(),
+        "fewest": bytes(fewest),
         "table": array("Q", sorted(table)).tobytes(),
     }
 

@@ -47,8 +47,10 @@ class Block:
         return fold(self.source, stops=True)
 
     def lines_backwards(self) -> Iterator[int]:
-        for back, line in enumerate(self.text.split("\n")[:0:-1]):
-            yield from repeat(self.last_line - back, len(line.split()))
+        line, end = self.last_line, len(self.text)
+        while (start := self.text.rfind("\n", 0, end)) >= 0:
+            yield from repeat(line, len(self.text[start:end].split()))
+            line, end = line - 1, start
         yield from self.repeated_lines
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import compress, count, repeat
 from math import ceil
 from operator import sub
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from goldengit.rules.leaks.blocks import Block
 from goldengit.rules.leaks.normalise import trigrams
@@ -26,8 +26,12 @@ FEWEST_IN_TEMPLATE = 4
 _MOST_PROBES = 80
 """Searching a block for this many words costs about as much as looking up its trigrams."""
 LARGE_BLOCK = 20_000
-WORTH_SCREENING = 1_500_000
+WORTH_SCREENING = 900_000
 """Characters in large blocks. The scan of fewer takes less time than numpy does to load."""
+
+
+class Tokens(Protocol):
+    def __getitem__(self, span: slice, /) -> list[str]: ...
 
 
 class Clue(NamedTuple):
@@ -123,9 +127,7 @@ class Index:
         ):
             return
         near, anchors = self._near, self._anchors
-        if not (grams := self._trigrams_in(block)):
-            return
-        tokens = block.tokens
+        grams, tokens = self._trigrams_in(block)
         hits: defaultdict[_Sought, list[int]] = defaultdict(list)
         for position, trigram in grams.items():
             for sought in near[trigram]:
@@ -139,15 +141,16 @@ class Index:
             if len(positions) >= sought.needed and (cluster := _cluster(sought, positions, grams)):
                 yield sought.passage, _start(sought.passage, cluster, tokens, grams)
 
-    def _trigrams_in(self, block: Block) -> dict[int, int]:
-        """By position, the block's trigrams that are sought: at least those that are part of a copy."""
+    def _trigrams_in(self, block: Block) -> tuple[dict[int, int], Tokens]:
+        """By position, the sought trigrams, or at least those that are part of a copy; and the tokens."""
         if is_large := len(block.text) >= LARGE_BLOCK:
             self._in_large_blocks += len(block.text)
         if is_large and self._in_large_blocks >= WORTH_SCREENING:
-            grams = {at: hash(tuple(block.tokens[at : at + 3])) for at in self._screen.positions(block.text)}
-            return {at: trigram for at, trigram in grams.items() if trigram in self._near}
+            positions, tokens = self._screen.suspects(block.text)
+            grams = {at: hash(tuple(tokens[at : at + 3])) for at in positions}
+            return {at: trigram for at, trigram in grams.items() if trigram in self._near}, tokens
         every = list(trigrams(block.tokens))
-        return {at: every[at] for at in compress(count(), map(self._near.__contains__, every))}
+        return {at: every[at] for at in compress(count(), map(self._near.__contains__, every))}, block.tokens
 
 
 def _probes(sought: Iterable[_Sought]) -> list[tuple[Counter[str], int]] | None:
@@ -182,8 +185,10 @@ def _cluster(sought: _Sought, positions: list[int], grams: Mapping[int, int]) ->
     return []
 
 
-def _start(passage: Passage, cluster: list[int], tokens: list[str], grams: Mapping[int, int]) -> int:
+def _start(passage: Passage, cluster: list[int], tokens: Tokens, grams: Mapping[int, int]) -> int:
     """Where the copy begins. The first hit may be chance, so the passage is laid where most hits put it."""
     offsets = dict(zip(trigrams(passage.tokens), count()))
     [(start, _)] = Counter(position - offsets[grams[position]] for position in cluster).most_common(1)
-    return next(at for at, token in enumerate(passage.tokens, start) if at >= 0 and tokens[at] == token)
+    return next(
+        at for at, token in enumerate(passage.tokens, start) if at >= 0 and tokens[at : at + 1] == [token]
+    )

@@ -4,6 +4,7 @@ A token is a word, a bracket, or one character of a script that is written witho
 punctuation only separates, because it is what quotes a string, starts a comment or joins two literals.
 """
 
+import codecs
 import re
 import string
 import unicodedata
@@ -37,7 +38,6 @@ _INLINE_TAG = (
 )
 _CONTINUED_LINE = r"\\\r?\n[ \t]*([^\s\\]*)"
 _LITERAL_PREFIX = r"""\n[ \t+]*+[bfru]{1,2}(?=["'])"""
-_NOT_ASCII = r"[^\x00-\x7f][^\x00-\x7f]*"  # Twice as fast as with `+`.
 
 STOP = "0stop0"
 _QUESTION_MARK = r"[?？؟]"
@@ -65,9 +65,7 @@ def fold(text: str, stops: bool = False) -> str:
         text = re.sub(_LITERAL_PREFIX, "\n", text)
     if stops:
         text = re.sub(_QUESTION_MARK, f" {STOP}q ", re.sub(_STOPS, f" {STOP}s ", text))
-    if not text.isascii():
-        text = re.sub(_NOT_ASCII, lambda found: found[0].translate(_PLAIN), text)
-    text = text.encode().translate(_ASCII).decode()
+    text = text.encode("ascii", _AS_PLAIN).translate(_ASCII).decode()
     for bracket in _BRACKETS:
         if bracket in text:
             text = text.replace(bracket, f" {bracket} ")
@@ -133,4 +131,12 @@ def _plain(character: str) -> str:
     return f" {character} " if re.match(f"[{UNSPACED}]", character) else character
 
 
+def _plain_run(fault: UnicodeError) -> tuple[bytes, int]:
+    assert isinstance(fault, UnicodeEncodeError)
+    return fault.object[fault.start : fault.end].translate(_PLAIN).encode(), fault.end
+
+
 _PLAIN = _Plain()
+# The encoder finds the stretches that are not ASCII several times as fast as a regular expression.
+_AS_PLAIN = "goldengit.plain"
+codecs.register_error(_AS_PLAIN, _plain_run)

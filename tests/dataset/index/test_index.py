@@ -35,6 +35,11 @@ def cache_files(repo):
     return sorted((repo.root / ".git/goldengit/cache").iterdir())
 
 
+def forget(repo):
+    for file in cache_files(repo):
+        file.unlink()
+
+
 def without_object(repo, path):
     """Git can no longer read the file, so whatever still works did not need to."""
     id = repo.git("rev-parse", f"HEAD:{path}").out.strip()
@@ -79,8 +84,7 @@ def test_wording_that_stops_being_a_template_is_looked_for(indexed):
         indexed.item(id, input=f"{TEMPLATE} {id}")
     indexed.write("prompt.txt", TEMPLATE)
     indexed.commit()
-    for file in cache_files(indexed):
-        file.unlink()
+    forget(indexed)
     (indexed.root / indexed.path_of("c")).unlink()
     assert staged_findings(indexed) == [("leak", id, "prompt.txt", 1) for id in "ab"]
 
@@ -103,8 +107,7 @@ def test_a_damaged_index_loses_no_leak(indexed, damage):
 
 
 def test_hooks_that_build_the_index_at_once_agree(indexed):
-    for file in cache_files(indexed):
-        file.unlink()
+    forget(indexed)
     indexed.item("second", input=OLD)
     indexed.git("add", "--all")
     for _ in range(2):
@@ -120,8 +123,7 @@ def test_hooks_that_build_the_index_at_once_agree(indexed):
 
 
 def test_a_clone_where_nothing_can_be_stored_is_still_checked(indexed):
-    for file in cache_files(indexed):
-        file.unlink()
+    forget(indexed)
     folder = indexed.root / ".git/goldengit/cache"
     folder.rmdir()
     folder.touch()
@@ -170,3 +172,31 @@ def test_a_copy_is_suspected_wherever_columns_and_bands_end(tmp_path, monkeypatc
         for start in {max(0, end - back) for back in (0, 2, 5, length // 2)}:
             assert "file" in suspects(words[start : start + length])
     assert suspects(words[length:0:-1]) == set()
+
+
+def test_a_held_out_item_that_is_not_read_is_still_found_in_a_new_item_or_prompt(released):
+    released.item("secret", input=OLD, held_out=True)
+    released.commit()
+    forget(released)
+    released.item("open", notes=f"Compare: {OLD}")
+    released.write("datasets/support/prompt.txt", OLD)
+    paths = [released.path_of("open"), "datasets/support/prompt.txt"]
+    assert [found[:3] for found in staged_findings(released)] == [("leak", "secret", path) for path in paths]
+    (released.root / paths[1]).unlink()
+    assert [found[:3] for found in staged_findings(released)] == [("leak", "secret", paths[0])]
+
+
+def test_indexed_files_give_away_an_attachment_and_text_in_a_legacy_encoding(released):
+    russian, image = "Можно ли вернуть деньги за годовой тариф после оплаты?", b"\x89PNG\0\xff" * 100_000
+    released.write("old.txt", russian.encode("cp1251"))
+    released.write("logo.png", image)
+    released.commit()
+    released.item("first")
+    released.commit()
+    assert any(".files." in file.name for file in cache_files(released))
+    released.run("attach", "ans-0001", released.write("../scan.png", image))
+    released.item("second", input=russian)
+    assert staged_findings(released) == [
+        ("leak", "ans-0001", "logo.png", 1),
+        ("leak", "second", "old.txt", 1),
+    ]

@@ -11,7 +11,7 @@ import yaml
 
 from goldengit import GoldengitError
 from goldengit.dataset.checks import commit
-from goldengit.dataset.index import bands, files, items, parts
+from goldengit.dataset.index import bands, files, items, staged, work_tree
 from goldengit.dataset.items import write
 from goldengit.rules.registry import check, in_order
 from goldengit.storage import parse_cache
@@ -25,8 +25,8 @@ class History:
 
     def __init__(self, repo, seed):
         self.repo, self.chance = repo, random.Random(seed)
-        self.phrases = [self.words(self.chance.randint(3, 9)) for _ in range(40)]
-        self.texts = [self.text() for _ in range(50)]
+        self.phrases = [self.words(self.chance.randint(3, 9)) for _ in range(25)]
+        self.texts = [self.text() for _ in range(14)]
 
     def words(self, number):
         return " ".join(self.chance.choices(WORDS, k=number))
@@ -50,7 +50,7 @@ class History:
             "attachments": [f"files/{pick('abc')}.txt"],
             "input": {"first": text, "second": self.text()},
         }
-        fields = {"input": text} | {key: each for key, each in rare.items() if self.chance.random() < 0.12}
+        fields = {"input": text} | {key: each for key, each in rare.items() if self.chance.random() < 0.15}
         if fields.get("status") == "retired":
             fields["retired"] = {"date": "2026-09-10", "by": "rk", "replaced_by": self.id()}
         return fields
@@ -103,7 +103,7 @@ class History:
 
     def step(self):
         steps = (
-            [self.set_item] * 24 + [self.remove_item] * 5 + [self.set_file] * 4 + [self.set_attachment] * 2
+            [self.set_item] * 24 + [self.remove_item] * 5 + [self.set_file] * 7 + [self.set_attachment] * 2
         )
         steps += [self.set_other_dataset, self.set_settings, self.damage_the_index]
         if (self.repo.root / self.repo.path_of("broken")).exists() or self.chance.random() < 0.02:
@@ -113,9 +113,9 @@ class History:
 
 
 def without_index(repo):
-    head, staged = commit_in_making(repo)
-    both = commit.snapshots(head, staged, None)
-    return in_order(each for pair in both for each in check(commit.commit_context(head, staged, *pair)))
+    trees = commit_in_making(repo)
+    both = commit.snapshots(*trees, None)
+    return in_order(each for pair in both for each in check(commit.commit_context(*trees, *pair)))
 
 
 def refusal(workspace, snapshot, fields):
@@ -149,15 +149,15 @@ def test_the_index_changes_no_finding(repo, seed, monkeypatch):
         findings = commit.check_commit(*commit_in_making(git))
         assert findings == without_index(git)
         seen.update({finding.rule for finding in findings})
-        seen["in part"] += bool(parts.of_commit(*commit_in_making(git), "support"))
+        seen["in part"] += bool(staged.part_of(*commit_in_making(git), "support"))
 
         fields, whole = (
             {"id": "new", **history.fields()},
             commit.snapshots(None, commit.WorkTree(git), "support"),
         )
-        part = parts.around(repo.workspace, [])
+        part = work_tree.around(repo.workspace, [])
         assert refusal(repo.workspace, part, fields) == refusal(repo.workspace, whole[0][1], fields)
-    assert min(seen[each] for each in ("in part", "leak", "duplicate", "link", "not_scanned")) > 2, seen
+    assert seen["in part"] > 20 and seen["leak"] > 10 and len(seen) > 7, seen
 
     findings = repo.json("check", code=1)
     shutil.rmtree(repo.root / ".git/goldengit/cache")
