@@ -31,11 +31,17 @@ from goldengit.dataset.submit.send import Submitted as Submitted
 from goldengit.dataset.synthetic.generate import Drafted as Drafted
 from goldengit.dataset.synthetic.generate import DraftingFailed as DraftingFailed
 from goldengit.evaluation.comparison.pairing import Pair as Pair
+from goldengit.evaluation.comparison.ranking import Ranked as Ranked
+from goldengit.evaluation.comparison.ranking import Ranking as Ranking
 from goldengit.evaluation.comparison.result import Comparison as Comparison
 from goldengit.evaluation.comparison.result import HeldAgainst as HeldAgainst
 from goldengit.evaluation.comparison.result import PairedDifference as PairedDifference
 from goldengit.evaluation.runs.item_results import PastResult as PastResult
+from goldengit.evaluation.comparison.scores import ScoreDifference as ScoreDifference
+from goldengit.evaluation.runs.labels import Confusion as Confusion
+from goldengit.evaluation.runs.means import Mean as Mean
 from goldengit.evaluation.runs.options import RunKeywords as RunKeywords
+from goldengit.evaluation.runs.outputs import Output as Output
 from goldengit.evaluation.runs.summary import Summary as Summary
 from goldengit.evaluation.runs.summary import summarise as summarise
 from goldengit.model.decisions import Acceptance as Acceptance
@@ -53,3 +59,5 @@ from goldengit.model.run import Run as Run
 from goldengit.model.run import Tally as Tally
 from goldengit.model.run import Trial as Trial
 from goldengit.model.score import Score as Score
+from goldengit.model.scorer_context import ScorerContext as ScorerContext
+from goldengit.model.spending import Spent as Spent

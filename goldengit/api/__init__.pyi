@@ -13,9 +13,11 @@ from goldengit.evaluation.comparison.result import undecided_json as undecided_j
 from goldengit.evaluation.comparison.sample_size import USUAL_CHURN as USUAL_CHURN
 from goldengit.evaluation.runs.options import JOBS as JOBS
 from goldengit.evaluation.runs.options import TIMEOUT as TIMEOUT
+from goldengit.evaluation.runs.options import parse_overrides as parse_overrides
 from goldengit.evaluation.runs.options import parse_pins as parse_pins
 from goldengit.evaluation.targets import Target as Target
 from goldengit.model.items.assignments import JSON as JSON
+from goldengit.model.errors import NothingFailed as NothingFailed
 from goldengit.model.items.assignments import parse as parse
 from goldengit.model.items.fields import FIELDS as FIELDS
 from goldengit.model.items.fields import FINGERPRINTED as FINGERPRINTED
@@ -30,6 +32,7 @@ from goldengit.model.items.review import person as person
 from goldengit.model.parsing.yaml_reader import typed as typed
 from goldengit.model.releases.version import LEVELS as LEVELS
 from goldengit.model.reply import Reply as Reply
+from goldengit.model.score import SOUND as SOUND
 from goldengit.model.words import count as count
 from goldengit.model.words import shorten as shorten
 from goldengit.model.words import some as some

@@ -11,6 +11,7 @@ from goldengit.evaluation.runs.options import Progress, RunKeywords
 from goldengit.model.errors import Inconclusive
 
 if TYPE_CHECKING:
+    from goldengit.evaluation.comparison.ranking import Ranking
     from goldengit.evaluation.comparison.result import Comparison
     from goldengit.evaluation.runs.runner import Started
     from goldengit.evaluation.targets import Target
@@ -44,6 +45,24 @@ class Comparisons(Runs):
         comparison = compare_stored(self.workspace, name_of(baseline), name_of(candidate), release=release)
         self._write_reports(comparison, markdown, junit, html)
         return comparison
+
+    def rank(
+        self, *runs: "Run | str", by: str | None = None, markdown: File = None, html: File = None
+    ) -> "Ranking":
+        """Rank runs on the items that they share, by the pass rate or by the score named `by`.
+
+        ranking = dataset.rank("small", "medium", "large", by="ndcg")
+        print([each.run.name for each in ranking.runs if each.tied])
+        """
+        from goldengit.evaluation.comparison.stored import rank_stored
+
+        remove_reports(markdown, html)
+        ranking = rank_stored(self.workspace, list(map(name_of, runs)), by)
+        if markdown:
+            from goldengit.report.markdown import ranking_page
+
+            _write(markdown, ranking_page(self.name, ranking))
+        return ranking
 
     def gate(
         self,

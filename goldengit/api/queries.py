@@ -13,7 +13,7 @@ from goldengit.model.finding import Finding
 from goldengit.model.held_out import visible, withheld
 from goldengit.model.items.item import Item
 from goldengit.model.items.review import awaiting, dispute_state, is_disputed
-from goldengit.model.items.selection import select
+from goldengit.model.items.selection import is_tested, select
 from goldengit.model.releases.changes import Changes, changes
 from goldengit.model.releases.release import lineage, manifest_at
 from goldengit.model.words import some
@@ -140,7 +140,11 @@ class Queries(Base):
         items, level = snapshot.items.values(), snapshot.unreleased.level
         waiting = awaiting(snapshot, self.workspace.committed(snapshot))
         disputed = [item.id for item in items if item.status == "disputed" and is_disputed(item)]
-        unready = [item.id for item in waiting if not item.criteria or dispute_state(item) == "upheld"]
+        unready = [
+            item.id
+            for item in waiting
+            if not is_tested(item, snapshot.settings) or dispute_state(item) == "upheld"
+        ]
         untagged = (
             snapshot.version is not None
             and snapshot.version not in history.tags(repo, self.name)

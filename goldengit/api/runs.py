@@ -11,6 +11,7 @@ from goldengit.model.errors import BadInput
 from goldengit.model.words import did_you_mean
 
 if TYPE_CHECKING:
+    from goldengit.evaluation.runs.outputs import Output
     from goldengit.evaluation.runs.runner import Started
     from goldengit.evaluation.targets import Target
     from goldengit.model.run import Listed, Run
@@ -45,7 +46,7 @@ class Runs(Base):
 
         options = self._run_options(target, baseline or for_baseline, why, keywords)
         run = runner.run(self.workspace, replace(options, promote=options.baseline), progress, started)
-        if for_baseline or not (baseline or run.is_for_baseline):
+        if for_baseline or run.stopped or not (baseline or run.is_for_baseline):
             return run
         return self.keep(run, baseline=True, why=why)
 
@@ -54,6 +55,7 @@ class Runs(Base):
         results: Source,
         *more: Source,
         columns: Mapping[str, str] = {},
+        scores: Mapping[str, str] = {},
         system: str | None = None,
         encoding: str | None = None,
         part: str | None = None,
@@ -68,7 +70,8 @@ class Runs(Base):
     ) -> "Run":
         """Save verdicts, or grade saved outputs, as one run. Each source is a path, a binary file or rows.
 
-        `columns` gives the column of each field, and `notify` is told what was skipped.
+        `columns` gives the column of each field, and `scores` that of each score.
+        `notify` is told what was skipped.
 
             run = dataset.record([{"id": "ans-0001", "output": "Within 30 days."}])
         """
@@ -76,6 +79,8 @@ class Runs(Base):
         from goldengit.evaluation.recording.record import record
         from goldengit.formats.results import Results, from_rows, read_results
         from goldengit.formats.tables.reader import File, read_file
+
+        columns = {**columns, **{f"scores.{name}": column for name, column in scores.items()}}
 
         def read(source: Source) -> Results:
             if isinstance(source, str | os.PathLike) or hasattr(source, "read"):
@@ -123,6 +128,19 @@ class Runs(Base):
 
         return store.load_with_reasons(self.workspace, store.resolve(self.workspace, name_of(run)).name)
 
+    def outputs(self, run: "Run | str" = "latest", *ids: str, failed: bool = False) -> "list[Output]":
+        """What the system said on a run's open items: all, those with these ids, or those that did not pass.
+
+        for each in dataset.outputs("latest", failed=True):
+            print(each.result.id, each.result.trials[0].replies)
+        """
+        from goldengit.evaluation.grading.regrade import items_of
+        from goldengit.evaluation.runs.outputs import outputs_of
+
+        found = self.show_run(run)
+        withheld = {item.id for item in self.workspace.snapshot().items.values() if item.held_out}
+        return outputs_of(found, items_of(self.workspace, found), withheld, ids, failed)
+
     def keep(self, run: "Run | str", *, baseline: bool = False, why: str | None = None) -> "Run":
         """Stage a run's verdicts for git, and put its outputs in DVC.
 
@@ -160,7 +178,7 @@ class Runs(Base):
             )
         given: dict[str, Any] = {**keywords, "filters": checked_filters(keywords.get("filters") or {})}
         given["pins"] = {str(key): str(value) for key, value in (keywords.get("pins") or {}).items()}
-        given["resume"] = given.get("resume") and name_of(given["resume"])
+        given |= {key: given.get(key) and name_of(given[key]) for key in ("resume", "failed")}
         return RunOptions(target, at=self.at, baseline=baseline, why=why, **given)
 
 

@@ -10,7 +10,7 @@ from goldengit.api.dataset import Dataset
 from goldengit.evaluation import targets
 from goldengit.evaluation.grading.grader import Grader, Stop
 from goldengit.evaluation.grading.parse_reply import as_reply
-from goldengit.evaluation.runs.create import begin
+from goldengit.evaluation.runs.create import begin, finished
 from goldengit.evaluation.runs.options import TIMEOUT, RunOptions
 from goldengit.evaluation.runs.scheduler import Scheduler
 from goldengit.model.items.item import Item
@@ -30,6 +30,8 @@ class Session(ExitStack):
         self.version = dataset.version
         self._settings = dataset.workspace.without_items().settings  # Today's, even for an old version.
         self._grader = Grader.of(self._settings, dataset.workspace)
+        self.enter_context(self._grader.scorers)
+        self._target = self.enter_context(ExitStack())
         self._connected: tuple[object, Scheduler] | None = None
 
     def check(self, item: Item, replies: Sequence[Any]) -> Trial:
@@ -42,17 +44,17 @@ class Session(ExitStack):
         settings = targets.chosen(target, self._settings)
         setup = settings, timeout, os.environ | {"PYTEST_CURRENT_TEST": ""}
         if not self._connected or self._connected[0] != setup:
-            self.close()
+            self._target.close()
             scheduler = Scheduler(self.dataset.workspace, settings, 1, timeout or TIMEOUT)
-            self._connected = setup, self.enter_context(scheduler)
-            self.callback(setattr, self, "_connected", None)
+            self._connected = setup, self._target.enter_context(scheduler)
+            self._target.callback(setattr, self, "_connected", None)
         made, scheduler = list[Trial](), self._connected[1]
         try:
             scheduler.prepare([item])
             scheduler.run([(item, 0)], lambda id, number, trial: made.append(trial))
         finally:
             if callable(target):  # It has this process's variables set to its profile's.
-                self.close()
+                self._target.close()
         return made[0]
 
     def begin(self, name: str | None, pins: Mapping[str, str]) -> Run:
@@ -68,7 +70,8 @@ class Session(ExitStack):
             id: replace(result, trials=(as_one(trials.get((id, result.fingerprint), [_UNTESTED])),))
             for id, result in run.results.items()
         }
-        store.save(self.dataset.workspace, run := replace(run, results=results, finished=True))
+        items = (self.dataset.snapshot.items[id] for id in results)
+        store.save(self.dataset.workspace, run := finished(replace(run, results=results), items))
         return run
 
 

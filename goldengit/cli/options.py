@@ -76,6 +76,14 @@ columns = click.option(
     callback=_mapping,
     help="The column or dotted path of a field.",
 )
+scores = click.option(
+    "--score",
+    "scores",
+    metavar="NAME=COLUMN",
+    multiple=True,
+    callback=_mapping,
+    help="Keep a column's numbers as a score; may be repeated.",
+)
 encoding = click.option("--encoding", metavar="NAME", help="The encoding of text files. Default: UTF-8.")
 part = click.option("--part", metavar="NAME", help="The sheet or key that holds the rows.")
 table_file = click.argument(

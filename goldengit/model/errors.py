@@ -93,3 +93,7 @@ def raise_all(problems: Sequence[GoldengitError], last_line: str = "", most: int
 def missing_extra(extra: str, feature: str) -> BadInput:
     fix = Fix("install it from your clone of goldengit", f"pip install '.[{extra}]'")
     return BadInput(f"{feature} needs goldengit's `{extra}` extra", fix)
+
+
+class NothingFailed(BadInput):
+    """A run has no failed item to try again."""

@@ -1,13 +1,15 @@
 """A run: the verdicts of one system on one snapshot, and everything that was pinned for it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from goldengit.model.items.item import Item
 from goldengit.model.reply import Reply
-from goldengit.model.score import REPLY, SCORED, Score, Verdict
+from goldengit.model.score import DECLARED, GRADED, REPLY, SCORED, SOUND, Score, Verdict, scorer_of
 from goldengit.model.snapshot import Snapshot
+from goldengit.model.spending import NOTHING, Spent
 
 WHOLE = 0.95
 """A run's rate stands for a dataset only if it has verdicts for this share of the items."""
@@ -26,16 +28,38 @@ class _Replies:
 
 @dataclass(frozen=True)
 class Trial:
-    """One attempt at one item. Git keeps its verdicts; reasons, replies and times are the run's outputs."""
+    """One attempt at one item. Git keeps its verdicts and numbers, and not its reasons and replies."""
 
     verdict: Verdict
     checks: Sequence[Score] = ()
-    """A score for each criterion."""
+    """A score for each criterion of the item, and from each scorer of dataset.yaml."""
     reason: str = ""
     """Why it did not pass."""
     replies: _Replies = _Replies()
     """One for each turn. Those of a saved run are read from its file when you ask for them."""
     seconds: float | None = None
+    values: Mapping[str, float] = field(default_factory=dict)
+    """The numbers that no check gave: those that were reported with the reply, and each field's accuracy."""
+    spent: Spent = NOTHING
+    output_hash: str = ""
+    """Of every turn's output, calls and sources. People's grades go by it."""
+
+    def but(self, **changes: Any) -> "Trial":
+        """A changed copy, whose replies stay on disk."""
+        return replace(self, **{"replies": vars(self)["replies"], **changes})
+
+    @cached_property
+    def scores(self) -> Mapping[str, float]:
+        """Every number by name, with `cost`, `tokens` and `seconds`."""
+        found, turns = dict(self.values), dict[str, list[float]]()
+        for score in self.checks:
+            if score.value is not None:
+                built_in = "meaning" if score.by.startswith("judge") else "similarity"
+                name = built_in if score.criterion == "reference" else score.criterion.removeprefix(DECLARED)
+                turns.setdefault(name, []).append(score.value)
+        found |= {name: sum(values) / len(values) for name, values in turns.items()}
+        spending = {"cost": self.spent.cost, "tokens": self.spent.tokens, "seconds": self.seconds}
+        return found | {name: value for name, value in spending.items() if value is not None}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +80,38 @@ class Result:
     judge: str = ""
     """The model that grades it, with a hash of its parameters; empty if none does."""
     scorers: str = ""
-    """The versions of its scorers that are past their first, such as `reference=2`."""
+    """The versions of its scorers, such as `reference=2 scorers.tone=3f9a2c1d`. A first is left out."""
+    failure_type: str = ""
+    scores_only: bool = False
+    """Whether nothing is known to pass or fail it. Then even its crashes are not in the pass rate."""
+    label: str = ""
+    """The right answer, where that is one of a few that many items share."""
+    answered: tuple[str, ...] = ()
+    """The label that each trial gave; empty where it gave none of the known ones."""
+
+    @property
+    def in_pass_rate(self) -> bool:
+        return not self.scores_only or any(trial.verdict in (*GRADED, "invalid") for trial in self.trials)
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether every trial passed, or had nothing to pass and was measured."""
+        return all(trial.verdict in SOUND for trial in self.trials)
+
+    @property
+    def declared(self) -> dict[str, str]:
+        """The pin of each scorer of dataset.yaml that applies; empty where it could not be run."""
+        words = (word.partition("=") for word in self.scorers.split()) if DECLARED in self.scorers else ()
+        return {scorer_of(name): pin for name, _, pin in words if name.startswith(DECLARED)}
+
+    @property
+    def built_in(self) -> str:
+        """`scorers`, less those of dataset.yaml."""
+        return self.scorers.partition(DECLARED)[0].strip()
+
+    def with_declared(self, pins: Mapping[str, str]) -> Self:
+        words = (f"{DECLARED}{name}={pin}" for name, pin in sorted(pins.items()))
+        return replace(self, scorers=" ".join([*self.built_in.split(), *words]))
 
     @property
     def passed(self) -> bool:
@@ -81,7 +136,9 @@ class Result:
             for name, both in judges.items()
             if len(both) > 1 and all(by.startswith("judge:") for by in both)
         }
-        return models | (versions and versions | {REPLY})
+        parts = {name for name in (*mine, *theirs) if DECLARED + scorer_of(name) in versions}
+        parts = {name for name in parts if name.startswith(DECLARED)}
+        return models | parts | (versions | {REPLY} if self.built_in != other.built_in else set())
 
     @classmethod
     def of(cls, item: Item, snapshot: Snapshot, trials: Sequence[Trial]) -> Self:
@@ -96,6 +153,7 @@ class Result:
             item.fields.get("source", ""),
             "" if family == item.id else family,
             item.held_out,
+            failure_type=item.fields.get("failure_type", ""),
         )
 
 
@@ -143,6 +201,12 @@ class Run:
     """Hashes of the system's files and settings. Two runs that share one scored the same code."""
     crashes_retried: int = 0
     """The trials that ended in an error, and that a resume replaced."""
+    lower_is_better: tuple[str, ...] = field(default=(), repr=False)
+    """The scorers and scores of which the settings say so."""
+    labels: tuple[str, ...] = field(default=(), repr=False)
+    """The answers that many items share, where the task is to pick one."""
+    stopped: str = ""
+    """Why it ended early, if it is unfinished for a reason of its own."""
 
     def split(self, held_out: bool) -> list[Result]:
         return [result for result in self.results.values() if result.held_out == held_out]
@@ -158,9 +222,9 @@ class Run:
 
     @property
     def has_outputs(self) -> bool:
-        """Whether its replies, reasons and times were read. A trial that crashed has only a time."""
+        """Whether its replies and reasons were read. A trial that crashed has only a reason."""
         return any(
-            trial.seconds or trial.replies for each in self.split(held_out=False) for trial in each.trials
+            trial.reason or trial.replies for each in self.split(held_out=False) for trial in each.trials
         )
 
     @property
@@ -187,6 +251,9 @@ class Tally:
         for result in results:
             verdicts = [trial.verdict for trial in result.trials if trial.verdict in SCORED]
             items += 1
+            if not result.in_pass_rate:
+                covered += all(trial.verdict in ("measured", "error") for trial in result.trials)
+                continue
             passed += verdicts.count("pass")
             covered += len(verdicts) == len(result.trials)
             family = result.family or result.id

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from goldengit.model.parsing import yaml_reader
 from goldengit.model.parsing.schema import Schema, require_known_format
+from goldengit.model.score import SPENDING, scorer_of
 
 FORMAT = 1
 SETTINGS_SCHEMA = Schema("dataset")
@@ -82,6 +83,7 @@ class GateSettings(Section):
     forbidden_call: bool
     schema: bool
     behaviour: bool
+    scores: Mapping[str, Mapping[str, Any] | bool]
 
 
 class AuditSettings(Section):
@@ -96,6 +98,41 @@ class AuditSettings(Section):
 class SliceSettings(NamedTuple):
     minimum: int | None = None
     watch: Sequence[str] = ()
+
+
+class ScorerSettings(NamedTuple):
+    function: str | None = None
+    command: str | None = None
+    rubric: str | None = None
+    metric: str | None = None
+    where: Mapping[str, str | Sequence[str]] = {}
+    min: float | None = None
+    max: float | None = None
+    better: Literal["higher", "lower"] | None = None
+    files: Sequence[str] = ()
+    timeout: float = 60
+
+    @property
+    def is_check(self) -> bool:
+        return self.min is not None or self.max is not None
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.better == "lower" if self.better else self.max is not None and self.min is None
+
+
+class ScoreGate(NamedTuple):
+    """What the gate holds one score to."""
+
+    tolerance: float | None
+    """None where it has only limits, and is not tested against the baseline."""
+    is_relative: bool
+    limits: Mapping[Literal["min", "max", "p95"], float]
+
+
+_LIMITS: Sequence[Literal["min", "max", "p95"]] = ("min", "max", "p95")
+LATENCY_TOLERANCE = "25%"
+"""Two machines differ by a tenth as a matter of course, and a plain test would block on that."""
 
 
 class Waiver(NamedTuple):
@@ -121,6 +158,7 @@ class Settings(Section):
     judge: JudgeSettings | None
     verifiers: Mapping[str, Mapping[str, Mapping[str, Any]]]
     reset: str | None
+    prices: Mapping[str, Mapping[str, float]]
     trials: int
     gate: GateSettings
     audit: AuditSettings
@@ -132,6 +170,56 @@ class Settings(Section):
     @cached_property
     def slices(self) -> Mapping[str, SliceSettings]:
         return {name: SliceSettings(**entry) for name, entry in self.values.get("slices", {}).items()}
+
+    @cached_property
+    def scorers(self) -> Mapping[str, ScorerSettings]:
+        return {name: ScorerSettings(**entry) for name, entry in self.values.get("scorers", {}).items()}
+
+    @cached_property
+    def gated(self) -> Sequence[str]:
+        """The scorers and scores that can block."""
+        return [name for name in {**self.scorers, **self.gate.scores} if self.score_gate(name)]
+
+    @cached_property
+    def reported(self) -> Sequence[str]:
+        """The gated scores that only the system or another tool can give."""
+        return [name for name in self.gated if scorer_of(name) not in (*self.scorers, *SPENDING)]
+
+    def score_gate(self, name: str) -> ScoreGate | None:
+        """None for a score that is only shown. An entry for a scorer holds for each of its scores."""
+        is_declared = scorer_of(name) in self.scorers
+        entry = self.gate.scores.get(name, self.gate.scores.get(scorer_of(name), is_declared))
+        if entry is False:
+            return None
+        entry = {} if entry is True else entry
+        limits = {key: entry[key] for key in _LIMITS if key in entry}
+        if limits and not (is_declared or "tolerance" in entry):
+            return ScoreGate(None, False, limits)
+        tolerance = str(entry.get("tolerance", LATENCY_TOLERANCE if name == "seconds" else 0))
+        is_relative = tolerance.endswith("%")
+        return ScoreGate(
+            float(tolerance.removesuffix("%")) / (100 if is_relative else 1), is_relative, limits
+        )
+
+    @cached_property
+    def directions(self) -> Mapping[str, bool]:
+        """For the scorers and scores of which these settings speak, whether lower is better."""
+        said = {name: each.lower_is_better for name, each in self.scorers.items()}
+        for name, entry in self.gate.scores.items():
+            if not isinstance(entry, bool) and "better" in entry:
+                said[name] = entry["better"] == "lower"
+        return said | dict.fromkeys(SPENDING, True)
+
+    def lower_is_better(self, name: str) -> bool:
+        return self.directions.get(name, self.directions.get(scorer_of(name), False))
+
+    def with_pins(self, pins: Mapping[str, str]) -> "Settings":
+        """A run's `model` pin says which price its tokens have."""
+        model = {"model": pins["model"]} if "model" in pins else {}
+        return Settings({**self.values, "pins": {**self.pins, **model}})
+
+    def with_gate(self, **changes: Any) -> "Settings":
+        return Settings({**self.values, "gate": {**self.gate.values, **changes}})
 
     @cached_property
     def waivers(self) -> Sequence[Waiver]:

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from goldengit import BadInput, Dataset, Fix, GoldengitError, Item, Trial, open_dataset
-from goldengit.api import Session, Target, as_one
+from goldengit.api import SOUND, Session, Target, as_one
 
 FIXTURE = "golden_item"
 
@@ -41,7 +41,7 @@ class GoldenItem:
     def _require(self, trial: Trial) -> None:
         __tracebackhide__ = True
         self._trials.append(trial)
-        if trial.verdict != "pass":
+        if trial.verdict not in SOUND:
             pytest.fail(f"{trial.verdict}: {trial.reason}", pytrace=False)
 
 
@@ -96,7 +96,7 @@ def pytest_runtest_makereport(
     match getattr(getattr(item, "callspec", None), "params", {}).get(FIXTURE):
         case (Session() as session, Item() as golden):
             trials = item.stash.get(_TRIALS, []) if call.when == "call" else []
-            if call.excinfo and all(trial.verdict == "pass" for trial in trials):
+            if call.excinfo and all(trial.verdict in SOUND for trial in trials):
                 trials = [*trials, _raised(call.excinfo, session, golden)]
             if trials:
                 trial, dataset = as_one(trials), session.dataset
@@ -105,7 +105,7 @@ def pytest_runtest_makereport(
                     "dataset": (str(dataset.workspace.repo.root), dataset.name, session.version),
                     "at": dataset.at,
                     "item": (golden.id, golden.fingerprint),
-                    "trial": asdict(trial),
+                    "trial": asdict(trial) | {"spent": list(trial.spent)},
                 }
     return report
 

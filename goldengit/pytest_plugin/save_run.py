@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pytest
 
-from goldengit import GoldengitError, Run, Score, Trial, open_dataset, summarise
+from goldengit import GoldengitError, Run, Score, Spent, Trial, open_dataset, summarise
 from goldengit.api import Session, parse_pins
 from goldengit.report.terminal import run as report
 from goldengit.report.terminal.table import escaped
@@ -32,7 +32,11 @@ class Saving:
                     self.pending[key] = session, session.begin(self.name, self.pins), defaultdict(list)
                 except GoldengitError as error:
                     pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
-            trial = Trial(**{**told["trial"], "checks": [Score(**each) for each in told["trial"]["checks"]]})
+            checks, spent = (
+                [Score(**each) for each in told["trial"]["checks"]],
+                Spent(*told["trial"]["spent"]),
+            )
+            trial = Trial(**{**told["trial"], "checks": checks, "spent": spent})
             self.pending[key][2][tuple(told["item"])].append(trial)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

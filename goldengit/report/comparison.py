@@ -7,13 +7,15 @@ from math import ceil
 
 from goldengit.evaluation.comparison.pairing import Pair, having
 from goldengit.evaluation.comparison.result import Comparison, PairedDifference
+from goldengit.evaluation.comparison.score_rules import Breach
+from goldengit.evaluation.comparison.scores import Move, ScoreDifference
 from goldengit.evaluation.runs.summary import why
+from goldengit.model.score import SPENDING
 from goldengit.model.words import count, shorten, some
+from goldengit.report.scores import Row, bounds, number
 from goldengit.report.terminal import run as runs
 from goldengit.report.terminal.table import table
 from goldengit.scorers.registry import forbidden_calls
-
-Row = tuple[str, ...]
 
 _ITEM_COLUMNS = ("Item", "Risk", "Slice", "Passes", "Why")
 _BLOCKS = {
@@ -58,6 +60,35 @@ def page(comparison: Comparison) -> Iterator[str]:
 
 
 def headline(comparison: Comparison) -> str:
+    """The flips, and each score that blocks or moved far. Where there are only scores, the first of them."""
+    blocked = {breach.name: breach_text(breach) for breach in comparison.breaches}
+    news = {name: change_text(score) for name, score in comparison.scores.items() if score.is_large}
+    if not comparison.shift.paired and comparison.of_kind("measured"):
+        first = sorted(comparison.scores.values(), key=lambda score: not score.gated)[:1]
+        news = {score.name: change_text(score) for score in first} | news
+        return some(list((blocked | news | blocked).values()) or ["no score could be compared"], 3)
+    said = list((blocked | news | blocked).values())
+    parts = [_flips(comparison), *([some(said, 3)] if said else [])]
+    return "; ".join(reversed(parts) if blocked else parts)
+
+
+def change_text(score: ScoreDifference) -> str:
+    old, new = score.baseline, score.candidate
+    if number(old) == number(new):
+        return f"{score.name} stayed at {number(new)}"
+    times = f" ({new / old:.1f} times)" if score.name in SPENDING and 0 < 2 * old <= new else ""
+    return f"{score.name} {'rose' if new > old else 'fell'} from {number(old)} to {number(new)}{times}"
+
+
+def breach_text(breach: Breach) -> str:
+    name, held_to, found = breach.name, number(breach.held_to), number(breach.found)
+    if breach.rule == "tolerance":
+        return f"{name} {'rose' if breach.found > breach.held_to else 'fell'} from {held_to} to {found}"
+    what = f"{name} at the 95th percentile" if breach.rule == "p95" else name
+    return f"{what} is {found}, {'over' if breach.found > breach.held_to else 'under'} the limit of {held_to}"
+
+
+def _flips(comparison: Comparison) -> str:
     shift = comparison.shift
     if comparison.blocks and comparison.references[1:] and (other := comparison.references[-1]).lost:
         return f"{count(len(other.lost), 'item')} broke against {_ROLES[other.role]}"
@@ -78,6 +109,13 @@ def blocks(comparison: Comparison) -> list[Row]:
     """Each reason with its explanation."""
     rows: list[Row] = []
     for reason, pairs in comparison.blocks.items():
+        if reason == "score":
+            beyond = ", which is more than chance and its tolerance explain"
+            rows += [
+                (reason, breach_text(each) + beyond * (each.rule == "tolerance"))
+                for each in comparison.breaches
+            ]
+            continue
         ids, items = some((pair.id for pair in pairs), 5), count(len(pairs), "item")
         rows.append(
             (reason, _BLOCKS[reason].format(ids=ids, items=items, slices=some(comparison.dropped, 5)))
@@ -96,7 +134,12 @@ def facts(comparison: Comparison) -> list[Row]:
         ("dataset", runs.version(old), runs.version(new)),
         *([("commit", runs.commit(old), runs.commit(new))] if old.commit != new.commit else []),
         *((key, *(shorten(pin or "-", 40) for pin in pins)) for key, pins in comparison.pins.items()),
-        ("pass rate", *map(runs.rate, comparison.rates)),
+        *([("pass rate", *map(runs.rate, comparison.rates))] if _has_rate(comparison) else []),
+        *(
+            [("macro F1", *(f"{each.macro.f1:.3f}" for each in labels))]
+            if (labels := comparison.labels)
+            else []
+        ),
     ]
 
 
@@ -105,22 +148,27 @@ def split(comparison: Comparison) -> list[str]:
     shift, lines = comparison.shift, []
     if shift.paired:
         lines.append(f"On the {count(shift.paired, 'unchanged item')}: {moved(shift)}")
-    kinds = Counter(pair.kind for pair in comparison.pairs if pair.kind != "paired")
+    kinds = Counter(pair.kind for pair in comparison.pairs if pair.kind not in ("paired", "measured"))
     if kinds:
         own = kinds.keys() <= {"added", "retired", "redefined"}
-        listed = ", ".join(f"{number:,} {kind}" for kind, number in sorted(kinds.items()))
+        listed = ", ".join(f"{many:,} {kind}" for kind, many in sorted(kinds.items()))
         part = comparison.dataset_part
         title = "The dataset's own changes" if own else "The other items"
         lines.append(f"{title}: " + (listed if part is None else f"{points(part)} points ({listed})"))
     if held_out := comparison.held_out:
         hidden = held_out.shift
         flips = f"{hidden.lost:,} broke, {hidden.gained:,} fixed ({p_text(hidden.p_value)})"
-        lines.append(f"On {count(hidden.paired, 'held-out item')}: {moved(hidden)}; {flips}")
+        if hidden.paired or not held_out.scores:
+            lines.append(f"On {count(hidden.paired, 'held-out item')}: {moved(hidden)}; {flips}")
+        for score in filter(_is_shown, held_out.scores.values()):
+            lines.append(
+                f"On {count(score.paired, 'held-out item')}: {change_text(score)} ({p_text(score.p_value)})"
+            )
     for each in comparison.references:
         lines.append(f"Held against {_ROLES[each.role]} ({each.text}): {each.verdict}")
     if comparison.extra_calls:
         lines.append(f"Asking again took {count(comparison.extra_calls, 'extra trial')}")
-    if comparison.verdict == "pass":
+    if comparison.verdict == "pass" and shift.paired:
         drop = comparison.smallest_drop
         lines.append(
             f"These items catch a drop of {ceil(drop * 1000) / 10} points four times in five"
@@ -133,7 +181,8 @@ def split(comparison: Comparison) -> list[str]:
 def item_lists(comparison: Comparison) -> dict[str, list[Pair]]:
     """The items that a report lists, under each title that has any. High risk comes first."""
     lost = comparison.lost
-    blamed = {pair.id: pair for pairs in comparison.blocks.values() for pair in pairs}
+    blocking = (pairs for reason, pairs in comparison.blocks.items() if reason != "score")
+    blamed = {pair.id: pair for pairs in blocking for pair in pairs}
     shown = {pair.id for pairs in (lost, comparison.flaky, comparison.unknown) for pair in pairs}
     flaky = {pair.id for pair in comparison.flaky}
     lists = {
@@ -153,19 +202,77 @@ def sections(comparison: Comparison) -> list[Section]:
     """The lists that have rows."""
     lists = item_lists(comparison).items()
     found = [Section(title, _ITEM_COLUMNS, list(map(item_row, pairs))) for title, pairs in lists]
+    found += score_sections(comparison)
     accepted = [(some(each.items, 20) or "held-out items", each.by, each.why) for each in comparison.accepted]
     found.append(Section("Accepted", ("Items", "By", "Why"), accepted))
     changed = ((kind, comparison.of_kind(kind)) for kind in ("added", "retired", "redefined"))
     rows = [(kind, some((pair.id for pair in pairs), 8)) for kind, pairs in changed if pairs]
     found.append(Section("Changed in the dataset", ("Change", "Items"), rows))
-    worst_first = sorted(comparison.slices.items(), key=lambda each: each[1].difference)
-    slices = [
-        (name, count(shift.paired, "item"), moved(shift), "dropped" * (name in comparison.dropped))
-        for name, shift in worst_first
-        if shift.lost or shift.gained
-    ]
-    found.append(Section("Slices that moved", ("Slice", "Paired", "Pass rate", "Test"), slices))
+    groups = {
+        "Slice": comparison.slices,
+        "Scenario": comparison.scenarios,
+        "Failure type": comparison.failure_types,
+    }
+    for label, shifts in groups.items():
+        dropped = comparison.dropped if label == "Slice" else ()
+        changes = [
+            (name, count(shift.paired, "item"), moved(shift), "dropped" * (name in dropped))
+            for name, shift in sorted(shifts.items(), key=lambda each: each[1].difference)
+            if shift.lost or shift.gained
+        ]
+        found.append(Section(f"{label}s that moved", (label, "Paired", "Pass rate", "Test"), changes))
     return [section for section in found if section.rows]
+
+
+def score_sections(comparison: Comparison) -> list[Section]:
+    """The gated scores come first. Items and slices are listed for those that are gated or moved far."""
+    shown = sorted(filter(_is_shown, comparison.scores.values()), key=lambda score: not score.gated)
+    rows = [
+        (
+            each.name,
+            count(each.paired, "item"),
+            _from_to(each.baseline, each.candidate),
+            f"{number(each.difference, signed=True)} {bounds(each.interval, signed=True)}" * bool(each.moved),
+            p_text(each.p_value) * bool(each.moved),
+            "gated" * each.gated,
+        )
+        for each in shown
+    ]
+    blocked = {breach.name for breach in comparison.breaches}
+    closer = sorted(
+        (each for each in shown if each.gated or each.is_large), key=lambda each: each.name not in blocked
+    )
+    items = [(each.name, id, _from_to(old, new)) for each in closer for id, old, new in _most(each)]
+    slices = [
+        (each.name, name, _from_to(old, new))
+        for each in closer
+        for name, old, new in each.slices.values()
+        if old != new
+    ]
+    return [
+        Section("Scores", ("Score", "Paired", "Mean", "Difference", "Test", "Gate"), rows),
+        Section("Moved most", ("Score", "Item", "Value"), items),
+        Section("Scores by slice", ("Score", "Slice", "Mean"), slices),
+    ]
+
+
+def _is_shown(score: ScoreDifference) -> bool:
+    """Time always differs a little, and a field that is as accurate as before is no news."""
+    if score.name == "seconds" or score.name.startswith("expected."):
+        return score.gated or score.is_large or (score.name != "seconds" and bool(score.difference))
+    return True
+
+
+def _most(score: ScoreDifference) -> Sequence[Move]:
+    return score.moved[:5] if score.is_worse else score.moved[::-1][:5]
+
+
+def _from_to(old: float, new: float) -> str:
+    return f"{number(old)} -> {number(new)}"
+
+
+def _has_rate(comparison: Comparison) -> bool:
+    return any(tally.scored for tally in comparison.rates) or not comparison.scores
 
 
 def explain(pair: Pair) -> str:

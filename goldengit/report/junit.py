@@ -1,12 +1,13 @@
 """A comparison as JUnit XML, for a CI system's test view. It has a failure only if the gate does not pass."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
-from goldengit.evaluation.comparison.pairing import Pair, having
+from goldengit.evaluation.comparison.pairing import Pair
 from goldengit.evaluation.comparison.result import Comparison
 from goldengit.model.errors import Inconclusive
+from goldengit.model.score import SOUND
 from goldengit.report import comparison as words
 from goldengit.report.masking import for_sharing
 
@@ -15,7 +16,7 @@ _TAGS = {"blocked": "failure", "inconclusive": "error"}
 
 
 def page(dataset: str, comparison: Comparison | Inconclusive) -> str:
-    """One case for the verdict, and one for each open item.
+    """One case for the verdict, and one for each gated score and each open item.
 
     An item that blocks is a failure. One that does not pass, and does not block, is skipped.
     """
@@ -23,21 +24,28 @@ def page(dataset: str, comparison: Comparison | Inconclusive) -> str:
         return _document(dataset, [_case(dataset, "gate", "error", comparison.message, comparison.fix)])
     blamed: dict[str, list[str]] = {}
     for reason, pairs in comparison.blocks.items():
-        for pair in pairs:
+        for pair in pairs if reason != "score" else ():
             blamed.setdefault(pair.id, []).append(reason)
     message = "; ".join([*comparison.reasons, *(doubt.cause for doubt in comparison.doubts)])
     gate = _case(dataset, "gate", _TAGS.get(comparison.verdict), message, "\n".join(words.page(comparison)))
     items = (
         _item(dataset, pair, blamed.get(pair.id, [])) for pair in comparison.pairs if pair.kind != "retired"
     )
-    return _document(dataset, [gate, *items])
+    return _document(dataset, [gate, *_scores(dataset, comparison), *items])
+
+
+def _scores(dataset: str, comparison: Comparison) -> Iterator[ElementTree.Element]:
+    """A mean blocks, and not any one of its items."""
+    blocked = {breach.name: words.breach_text(breach) for breach in comparison.breaches}
+    for name in dict.fromkeys([*blocked, *(name for name, each in comparison.scores.items() if each.gated)]):
+        yield _case(f"{dataset}.scores", name, "failure" if name in blocked else None, blocked.get(name, ""))
 
 
 def _item(dataset: str, pair: Pair, reasons: list[str]) -> ElementTree.Element:
     group = f"{dataset}.{pair.item.slice or 'items'}"
     if reasons:
         return _case(group, pair.id, "failure", ", ".join(reasons), words.explain(pair))
-    if having(pair.new, "pass") == len(pair.new):
+    if all(trial.verdict in SOUND for trial in pair.new):
         return _case(group, pair.id)
     state = "accepted" if pair.accepted else "broke" if pair.change < 0 else "did not pass"
     return _case(group, pair.id, "skipped", f"{state}, and does not block", words.explain(pair))

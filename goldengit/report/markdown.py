@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from goldengit.evaluation.comparison.ranking import Ranking
 from goldengit.evaluation.comparison.result import Comparison
 from goldengit.model.errors import Inconclusive
 from goldengit.model.markdown import escape
 from goldengit.model.words import shorten
 from goldengit.report import comparison as words
+from goldengit.report import ranking as ranked
 from goldengit.report.masking import Mask, for_sharing
+from goldengit.report.scores import Row
 
 MAX_BYTES = 60_000
 """GitHub refuses a comment of over 65,536 characters."""
@@ -24,6 +27,13 @@ def page(dataset: str, comparison: Comparison | Inconclusive) -> str:
     return marker + text
 
 
+def ranking_page(dataset: str, ranking: Ranking) -> str:
+    mask, (columns, *rows) = for_sharing(), ranked.rows(ranking)
+    title = f"<!-- goldengit report: {dataset} -->\n## {_text(ranked.headline(ranking), mask)}\n"
+    notes = (f"{_text(note, mask)}\n" for note in ranked.notes(ranking))
+    return "\n".join([title, *_table(columns, rows, 200, mask), *notes])
+
+
 def _lines(comparison: Comparison, sections: Sequence[words.Section], most: int, mask: Mask) -> Iterator[str]:
     yield f"## {comparison.verdict.upper()}: {escape(words.headline(comparison))}\n"
     yield from (f"- `{reason}`: {_text(text, mask)}" for reason, text in words.blocks(comparison))
@@ -38,7 +48,7 @@ def _lines(comparison: Comparison, sections: Sequence[words.Section], most: int,
     yield from (f"{_text(notice, mask)}\n" for notice in comparison.notices)
 
 
-def _table(columns: words.Row, rows: Sequence[words.Row], most: int, mask: Mask) -> Iterator[str]:
+def _table(columns: Row, rows: Sequence[Row], most: int, mask: Mask) -> Iterator[str]:
     used = [index for index in range(len(columns)) if any(row[index] for row in rows)]
     for row in (columns, ("---",) * len(columns), *rows[:most]):
         yield f"| {' | '.join(_text(row[index], mask) for index in used)} |"

@@ -63,9 +63,24 @@ def criteria_findings(item: Item) -> Iterator[Finding]:
                 if fault := _pattern_fault(pattern):
                     message = f"`{pattern}` is not a regular expression: {fault}"
                     yield item.finding("schema", name if name in item.fields else "turns", message)
+        for name in step.get("tolerance", {}).keys() - set(_paths(step.get("expected", {}))):
+            at = "tolerance" if step is item.fields else "turns"
+            yield item.finding("schema", at, f"`{name}` has a tolerance, and is no field of `expected`")
         if "output_schema" in step and (fault := _schema_fault(step["output_schema"])):
             at = "output_schema" if step is item.fields else "turns"
             yield item.finding("schema", at, f"output_schema is not a JSON Schema: {fault}")
+
+
+def _paths(value: object, name: str = "") -> Iterator[str]:
+    """The dotted name of each value in a mapping, whatever lists lie on the way."""
+    if isinstance(value, dict):
+        for key, entry in value.items():
+            yield from _paths(entry, f"{name}.{key}" if name else key)
+    elif isinstance(value, list):
+        for entry in value:
+            yield from _paths(entry, name)
+    else:
+        yield name
 
 
 def _pattern_fault(pattern: str) -> str:

@@ -21,6 +21,10 @@ def _schemas(tools: Any) -> list[tuple[str, Any]]:
     return [(name, tool.get("parameters")) for name, tool in tools.items()]
 
 
+def _any_changed(old: Any, new: Any) -> bool:
+    return any(new.get(name) != entry for name, entry in old.items() if entry is not False)
+
+
 # For each setting, a test of (old, new).
 _LOOSER: dict[str, Callable[[Any, Any], bool]] = {
     **{f"gate.{name}": gt for name in GateSettings.__annotations__},  # False is lower than True.
@@ -28,6 +32,11 @@ _LOOSER: dict[str, Callable[[Any, Any], bool]] = {
     "gate.confirm": lambda old, new: new not in (0, old),  # Either way, some flip may now be called flaky.
     "gate.max_drop": lt,
     "gate.max_lost": lambda old, new: old is not None and (new is None or new > old),
+    "gate.scores": lambda old, new: (
+        _any_changed(old, new) or any(new[name] is False for name in new.keys() - old.keys())
+    ),
+    "scorers": _any_changed,
+    "prices": _any_changed,
     "trials": gt,
     "tools": lambda old, new: old is not None and (new is None or _longer(_schemas(old), _schemas(new))),
     "policy.reviewers": gt,

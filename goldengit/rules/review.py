@@ -7,13 +7,16 @@ from goldengit.model.finding import Finding
 from goldengit.model.items import review
 from goldengit.model.items.fields import FIELDS, FINGERPRINTED
 from goldengit.model.items.item import Item
+from goldengit.model.items.selection import is_tested
 from goldengit.model.words import count, some
 from goldengit.rules.context import RuleContext
 
 
 def check(context: RuleContext) -> Iterator[Finding]:
     for item in context.changed_items:
-        if item.status == "active" and (finding := _missing_fields(item) or _approval(item, context)):
+        if item.status == "active" and (
+            finding := _missing_fields(item, context) or _approval(item, context)
+        ):
             yield finding
 
 
@@ -21,8 +24,8 @@ def _fix(item: Item) -> str:
     return Fix("set `status: draft`, or have someone else review it", f"goldengit review {item.id}")
 
 
-def _missing_fields(item: Item) -> Finding | None:
-    if not item.criteria:
+def _missing_fields(item: Item, context: RuleContext) -> Finding | None:
+    if not is_tested(item, context.new.settings):
         fix = "add one, such as `must_include` or `reference`, or set `status: draft`"
         return item.finding("review", "status", "an active item needs a criterion", fix)
     if not (item.reviewer and item.reviewed):

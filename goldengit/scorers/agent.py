@@ -14,7 +14,7 @@ _NAMES_OF_SOURCE = ("id", "source", "url", "uri", "path", "name", "title")
 
 @scorer("expected_sources", version=2, reads="sources")
 def expected_sources(step: Fields, replies: Sequence[Reply]) -> Score:
-    names = {name for reply in replies for source in reply.get("sources", ()) for name in _names(source)}
+    names = {name for reply in replies for source in reply.get("sources", ()) for name in names_of(source)}
     missing = [source for source in step["expected_sources"] if source.strip() not in names]
     if not missing:
         return PASS
@@ -74,7 +74,7 @@ _behaviour(
 )
 
 
-def _names(source: Any) -> list[str]:
+def names_of(source: Any) -> list[str]:
     names = [source.get(key) for key in _NAMES_OF_SOURCE] if isinstance(source, dict) else [source]
     return [str(name).strip() for name in names if name is not None]
 

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -56,20 +56,42 @@ def structured(output: Any, objects: _Objects = _unambiguous) -> Any:
     return parse(blocks[0], objects)
 
 
-def differences(found: Any, expected: Any, name: str, loosely: bool = False) -> Iterator[str]:
+def differences(
+    found: Any,
+    expected: Any,
+    name: str,
+    loosely: bool = False,
+    tolerance: Mapping[str, float | str] = {},
+) -> Iterator[str]:
     """Each way in which a value is not the expected one. A mapping may have more fields than are listed."""
     if isinstance(expected, dict) and expected and isinstance(found, dict):
         for key, value in expected.items():
             inner = f"{name}.{key}" if name else key
             if key in found:
-                yield from differences(found[key], value, inner, loosely)
+                yield from differences(found[key], value, inner, loosely, tolerance)
             else:
                 yield f"{inner} is missing, expected {shown(value)}"
     elif isinstance(expected, list) and isinstance(found, list) and len(found) == len(expected):
         for index, value in enumerate(expected):
-            yield from differences(found[index], value, f"{name}[{index}]", loosely)
+            yield from differences(found[index], value, f"{name}[{index}]", loosely, tolerance)
     elif not _same(found, expected, loosely):
-        yield f"{name or 'the output'} is {shown(found)}, expected {shown(expected)}"
+        allowed = tolerance.get(re.sub(r"\[\d+\]", "", name)) if tolerance else None
+        if (
+            allowed is None
+            or (isinstance(found, str) and not loosely)
+            or not _is_near(found, expected, allowed)
+        ):
+            within = "" if allowed is None else f" within {allowed}"
+            yield f"{name or 'the output'} is {shown(found)}, expected {shown(expected)}{within}"
+
+
+def _is_near(found: Any, expected: Any, allowed: float | str) -> bool:
+    """In decimals, since 10.01 less 10 is more than 0.01 in binary."""
+    one, other = _number(found), _number(expected)
+    if one is None or other is None:
+        return False
+    room = Decimal(str(allowed).removesuffix("%"))
+    return abs(one - other) <= (room * abs(other) / 100 if str(allowed).endswith("%") else room)
 
 
 def _same(found: Any, expected: Any, loosely: bool) -> bool:

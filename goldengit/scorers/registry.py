@@ -15,7 +15,7 @@ class Question(NamedTuple):
 
     text: str
     min_score: float | None = None
-    """Asks for a score, of which this share passes."""
+    """Asks for a score, of which this share passes. With 0, the score gets no verdict."""
     any_language: bool = False
     """Otherwise the reply must be in the item's `language`."""
     evidence: Mapping[str, Any] = {}

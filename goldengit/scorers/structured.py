@@ -1,7 +1,7 @@
 """The criteria on a structured output."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NoReturn
@@ -18,19 +18,35 @@ from goldengit.scorers.registry import scorer
 _BACKTRACKS = 100_000
 
 
-@scorer("expected", version=2, reads="structure", states_answer=True, uses=["match"])
+@scorer("expected", version=2, reads="structure", states_answer=True, uses=["match", "tolerance"])
 def expected(step: Fields, replies: Sequence[Reply]) -> Score:
     try:
-        output = _data(replies[-1])
+        output = data_of(replies[-1])
     except ValueError as error:
         return _not_json(error)
-    return all_of(map(fail, differences(output, step["expected"], "", step.get("match") == "normalized")))
+    return all_of(map(fail, _differences(output, step["expected"], step)))
+
+
+def field_accuracy(step: Fields, reply: Reply) -> dict[str, float]:
+    """1 or 0 for each field of `expected`."""
+    try:
+        output = data_of(reply)
+    except ValueError:
+        output = None
+    return {
+        key: float(not any(_differences(output, {key: value}, step)))
+        for key, value in step["expected"].items()
+    }
+
+
+def _differences(output: Any, wanted: Fields, step: Fields) -> Iterator[str]:
+    return differences(output, wanted, "", step.get("match") == "normalized", step.get("tolerance", {}))
 
 
 @scorer("output_schema", version=2, reads="structure", blocks="schema")
 def output_schema(step: Fields, replies: Sequence[Reply]) -> Score:
     try:
-        output = _data(replies[-1])
+        output = data_of(replies[-1])
     except ValueError as error:
         return _not_json(error)
     return against_schema(output, step["output_schema"], "output_schema", "the output")
@@ -45,7 +61,7 @@ def against_schema(data: Any, schema: Any, setting: str, whole: str) -> Score:
         return unverified(f"{setting} cannot be applied: {shorten(str(error).splitlines()[0], 200)}")
 
 
-def _data(reply: Reply) -> Any:
+def data_of(reply: Reply) -> Any:
     """The output as JSON data. Where the output is a field that holds text, the mapping around it."""
     if "data" not in reply:
         return structured(reply["output"])

@@ -31,6 +31,34 @@ def sign_flip(differences: Iterable[int]) -> Significance:
     return Significance(_tidy(p_worse), _tidy(2 * smaller_tail), 0.5 ** len(flips))
 
 
+def sign_flip_real(differences: Iterable[float]) -> Significance:
+    """The same for any numbers: exact for up to 36 or for whole steps, and otherwise from seeded draws."""
+    if not (moved := [difference for difference in differences if difference]):
+        return Significance(1.0, 1.0, 1.0)
+    if steps := _whole_steps(moved):
+        return sign_flip(steps)
+    from goldengit.stats.sign_flip import tails
+
+    low, high, floor = tails(moved)
+    return Significance(_tidy(low), _tidy(2 * min(low, high)), floor)
+
+
+def _whole_steps(moved: Sequence[float]) -> list[int]:
+    """As a rating's are. Empty unless there are many, and all are small multiples of the smallest."""
+    unit = min(map(abs, moved))
+    steps = [each / unit for each in moved]
+    is_whole = len(moved) > 36 and all(abs(step) <= 20 and abs(step - round(step)) < 1e-9 for step in steps)
+    return list(map(round, steps)) if is_whole else []
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Each p-value, raised so that all the tests together err no more often than one would."""
+    adjusted, so_far = [0.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = so_far = max(so_far, _tidy((len(p_values) - rank) * p_values[index]))
+    return adjusted
+
+
 def permutation(groups: Iterable[tuple[Sequence[int], Sequence[int]]]) -> Significance:
     """The test that deals each group's trials anew to the two sides. A trial is given as its passes.
 

@@ -10,7 +10,7 @@ JSON_TYPES |= {"Sequence": "array", "Mapping": "object"}
 
 def require_same(view, schema):
     hints = get_type_hints(view)
-    entries = {"slices", "waivers"} if view is Settings else set()  # test_views.py has those.
+    entries = {"slices", "waivers", "scorers"} if view is Settings else set()  # test_views.py has those.
     assert hints.keys() | entries == schema["properties"].keys()
     for name, hint in hints.items():
         part = SETTINGS_SCHEMA.resolve(schema["properties"][name])

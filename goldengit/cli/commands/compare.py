@@ -13,9 +13,9 @@ from goldengit.api import remove_reports, some, undecided_json
 from goldengit.cli import options
 from goldengit.cli.commands.run import run_options, running
 from goldengit.cli.commands.runs import release_option
-from goldengit.cli.output import note, say, say_json
+from goldengit.cli.output import note, say, say_json, say_result
 from goldengit.report import comparison as report
-from goldengit.report import markdown
+from goldengit.report import markdown, ranking
 
 _EXIT_CODES = {"pass": 0, "blocked": 1, "inconclusive": 3}
 
@@ -39,23 +39,39 @@ html_option = _report_option("--html", "Write one offline page, with both output
 @click.command()
 @click.argument("old", metavar="A")
 @click.argument("new", metavar="B")
+@click.argument("more", metavar="[C]...", nargs=-1)
+@click.option("--by", metavar="SCORE", help="Rank the runs by this score. Default: the pass rate.")
 @release_option
 @markdown_option
 @junit_option
 @html_option
 @options.dataset
 @options.as_json
-def compare(old: str, new: str, dataset: str | None, as_json: bool, **given: Any) -> None:
+def compare(
+    old: str,
+    new: str,
+    more: tuple[str, ...],
+    by: str | None,
+    dataset: str | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
     """Compare run B with run A, item by item. Each is a name, `baseline`, `latest` or a version.
 
-    Exits with 0 for a pass, 1 if blocked, and 3 if inconclusive.
+    Exits with 0 for a pass, 1 if blocked, and 3 if inconclusive. Three or more runs are ranked.
 
     \b
       goldengit compare baseline latest
+      goldengit compare small medium large --by ndcg
       goldengit compare v1.0.0 v2.0.0 --html comparison.html
     """
     opened = options.open(dataset, old, new)
-    _conclude(opened, opened.compare(old, new, **given), as_json)
+    if not (more or by):
+        _conclude(opened, opened.compare(old, new, **given), as_json)
+    if given.pop("release") or given.pop("junit"):
+        raise click.UsageError("a ranking has no verdict, so it takes neither --release nor --junit")
+    found = opened.rank(old, new, *more, by=by, **given)
+    say_result(found, as_json, ranking.page(found))
 
 
 @click.command()

@@ -13,6 +13,7 @@ from goldengit.cli.output import note
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.File("rb"))
 @options.columns
+@options.scores
 @click.option("--system", metavar="NAME", help="The system to record, where the results have several.")
 @options.part
 @options.encoding
@@ -35,16 +36,17 @@ def record(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Make a run from saved verdicts, or grade saved outputs. An item without a result is unverified.
+    """Make a run from saved verdicts, scores or outputs. An item without a result is unverified.
 
-    FILE is a table of {id, verdict} or {id, output} rows, or the results of promptfoo, Inspect,
-    pydantic-evals, DeepEval or Copilot Studio, or JUnit XML, or traces from OpenTelemetry, Langfuse or
-    LangSmith. `-` is standard input.
+    FILE is a table of {id, verdict}, {id, scores} or {id, output} rows, or the results of promptfoo,
+    Inspect, pydantic-evals, DeepEval or Copilot Studio, or JUnit XML, or traces from OpenTelemetry,
+    Langfuse or LangSmith. `-` is standard input.
 
     \b
       goldengit record results.jsonl --baseline
       goldengit record promptfoo.json --system candidate --pin model=my-model-2
       goldengit record scores.csv --map id=ticket --map verdict=grade
+      goldengit record ratings.csv --score helpful=rating
     """
     opened = options.open(dataset, at=at)
     run = opened.record(*files, for_baseline=baseline, notify=note, **given)

@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from goldengit import Run
-from goldengit.api import JOBS, TIMEOUT
+from goldengit import Inconclusive, Run
+from goldengit.api import JOBS, TIMEOUT, NothingFailed, parse_overrides
 from goldengit.cli import options
 from goldengit.cli.commands import runs
 from goldengit.cli.output import note
@@ -42,6 +42,17 @@ _OPTIONS = (
     runs.release_option,
     click.option("--drafts", is_flag=True, help="Score drafts too. Such a run is never a baseline."),
     click.option("--resume", metavar="RUN", help="Run what is unfinished, errored or unverified in a run."),
+    click.option(
+        "--set",
+        "overrides",
+        metavar="SETTING=VALUE",
+        multiple=True,
+        callback=lambda context, parameter, pairs: parse_overrides(pairs),
+        help="Override a setting for this run, such as target.model; may be repeated.",
+    ),
+    click.option(
+        "--max-cost", metavar="X", type=float, help="Stop, ready to resume, once this much is spent."
+    ),
     runs.keep_option,
     runs.baseline_option,
     runs.why_option,
@@ -90,18 +101,28 @@ def _progress_bar() -> Iterator[Callable[[int, int], None] | None]:
 
 @click.command()
 @run_options
+@click.option("--failed", metavar="RUN", help="Try only the items that did not pass in a run.")
 @options.dataset
 @options.as_json
 def run(at: str | None, keep: bool, baseline: bool, dataset: str | None, as_json: bool, **given: Any) -> None:
-    """Score a system against the active items.
+    """Score a system against the active items. It exits with 3 if it had to stop early.
 
     \b
       goldengit run --target app:answer --baseline
       goldengit run --target "python bot.py" --trials 3 --jobs 8
+      goldengit run --set target.model=my-model-2 --max-cost 5
+      goldengit run --failed latest
     """
     opened = options.open(dataset, at=at)
-    with running(given) as keywords:
-        made = opened.run(for_baseline=baseline, **keywords)
+    try:
+        with running(given) as keywords:
+            made = opened.run(for_baseline=baseline, **keywords)
+    except NothingFailed as error:
+        note(error.message)
+        return
+    if made.stopped:
+        runs.conclude(opened, made, False, False, None, as_json)
+        sys.exit(Inconclusive.exit_code)
     runs.conclude(opened, made, keep, baseline or made.is_for_baseline, given["why"], as_json)
 
 

@@ -5,7 +5,8 @@ import click
 from goldengit import Dataset, Run, summarise
 from goldengit.api import kept_notice, parse_pins
 from goldengit.cli import options
-from goldengit.cli.output import note, say, say_json
+from goldengit.cli.output import note, say, say_json, say_result
+from goldengit.report.terminal import outputs
 from goldengit.report.terminal import run as report
 
 name_option = click.option("--name", metavar="RUN", help="The run's name. Default: the date and time.")
@@ -67,12 +68,23 @@ def list_runs(dataset: str | None, as_json: bool) -> None:
 
 @runs.command()
 @click.argument("ref", metavar="[RUN]", default="latest")
+@click.option("--id", "ids", metavar="ID", multiple=True, help="Show this item's input, output and scores.")
+@click.option("--failed", is_flag=True, help="Show those of every item that did not pass.")
 @options.dataset
 @options.as_json
-def show(ref: str, dataset: str | None, as_json: bool) -> None:
-    """Summarise a run, by default the latest."""
-    opened = options.open(dataset, ref)
-    conclude(opened, opened.show_run(ref), False, False, None, as_json)
+def show(ref: str, ids: tuple[str, ...], failed: bool, dataset: str | None, as_json: bool) -> None:
+    """Summarise a run, by default the latest, or show what the system said.
+
+    \b
+      goldengit runs show --failed
+      goldengit runs show baseline --id ans-0001
+    """
+    opened = options.open(dataset, ref, *ids)
+    if ids or failed:
+        found = opened.outputs(ref, *ids, failed=failed)
+        say_result(found, as_json, outputs.page(found) if found else "No open item failed")
+    else:
+        conclude(opened, opened.show_run(ref), False, False, None, as_json)
 
 
 @runs.command("keep")

@@ -24,6 +24,7 @@ from goldengit.model.finding import Finding, errors, refuse
 from goldengit.model.items.assignments import Assignments
 from goldengit.model.items.fields import CRITERIA, FIELDS, PATTERN_FIELDS, type_of
 from goldengit.model.items.item import Item
+from goldengit.model.items.selection import is_tested
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import count, some
 from goldengit.rules.context import RuleContext
@@ -284,7 +285,7 @@ class _Changes:
                     self.done.joined_phrases.setdefault(name, []).append(item.id)
         if item.status == "draft":
             self.done.drafts.append(item.id)
-            if not item.criteria:
+            if not is_tested(item, self.snapshot.settings):
                 self.done.without_criteria.append(item.id)
             if len(item.files) < len(item.attachments):
                 self.done.without_attachment.append(item.id)

@@ -11,6 +11,7 @@ from goldengit.model.items import review
 from goldengit.model.items.fields import FINGERPRINTED
 from goldengit.model.items.item import MAX_BYTES, Item, Review
 from goldengit.model.items.review import current_reviews, person
+from goldengit.model.items.selection import is_tested
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import count
 from goldengit.rules import personal_data
@@ -124,7 +125,7 @@ def _obstacle(snapshot: Snapshot, item: Item, by: str, adjudicate: bool) -> Refu
         (person(by) == person(item.author), f"was written by {item.author}, who cannot review it", other),
         (review.is_model(by), "needs a person's review, not a model's", other),
         (not review.on_roster(by, snapshot.settings), f"needs someone in `policy.roster`, not {by}", other),
-        (not item.criteria, "has no criterion", Fix("add one", edit)),
+        (not is_tested(item, snapshot.settings), "has no criterion", Fix("add one", edit)),
         (len(item.files) < len(item.attachments), "lacks an attachment", Fix("attach it", attach)),
         (upheld, "was rejected by an adjudicator", Fix("retire it, or rewrite it", edit)),
         (disputed and not adjudicate, "is disputed", Fix(third, "--adjudicate")),

@@ -7,6 +7,7 @@ from goldengit.evaluation.comparison.evidence import Evidence
 from goldengit.evaluation.comparison.flips import flips
 from goldengit.evaluation.comparison.large_drops import large_drops, rate
 from goldengit.evaluation.comparison.pairing import Pair, having
+from goldengit.evaluation.comparison.score_rules import breaches
 from goldengit.model.run import Tally, Trial
 from goldengit.model.score import REPLY
 from goldengit.scorers.registry import forbidden_calls
@@ -14,7 +15,7 @@ from goldengit.stats.paired import tarone
 
 REASONS = (
     *("drop", "max_drop", "slice", "high_risk", "errors", "forbidden_call", "schema", "behaviour"),
-    *("max_lost", "min_pass_rate"),
+    *("max_lost", "min_pass_rate", "score"),
 )
 
 
@@ -35,6 +36,7 @@ def final(evidence: Evidence) -> dict[str, list[Pair]]:
     """The reasons that no rerun can lift."""
     gate = evidence.settings.gate
     found = {name: rule(evidence) for name, rule in _FINAL.items() if getattr(gate, name) is not False}
+    found["score"] = [pair for breach in breaches(evidence) for pair in breach.pairs]
     return {name: pairs for name, pairs in found.items() if pairs}
 
 
@@ -77,7 +79,7 @@ def _max_lost(evidence: Evidence) -> list[Pair]:
 def _min_pass_rate(evidence: Evidence) -> list[Pair]:
     if not (least := evidence.settings.gate.min_pass_rate):
         return []
-    tried = [pair for pair in evidence.every_pair if pair.after]
+    tried = [pair for pair in evidence.every_pair if pair.after and pair.after.in_pass_rate]
     tally = Tally.of(pair.item for pair in tried)
     trials = sum(len(pair.item.trials) for pair in tried) if evidence.worst else tally.scored
     is_under = trials and tally.passed / trials < least

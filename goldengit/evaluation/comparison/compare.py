@@ -11,7 +11,11 @@ from goldengit.evaluation.comparison.inconclusive import InconclusiveReason, inc
 from goldengit.evaluation.comparison.large_drops import large_drops
 from goldengit.evaluation.comparison.pairing import BaseTest, Pair, pairs
 from goldengit.evaluation.comparison.result import Comparison, HeldOut, PairedDifference
+from goldengit.evaluation.comparison.score_rules import breaches
+from goldengit.evaluation.comparison.scores import PairedScore, ScoreDifference
+from goldengit.evaluation.runs.means import names_in
 from goldengit.model.errors import Fix
+from goldengit.model.grouping import grouped
 from goldengit.model.held_out import open_part
 from goldengit.model.run import Result, Run, Tally
 from goldengit.model.settings import Settings
@@ -42,7 +46,11 @@ def conclude(baseline: Run, candidate: Run, found: Sequence[Evidence], release: 
     evidence, *private = found
     blocks = blocking(evidence)
     held_out = next(
-        (HeldOut(_difference(split, split.every_pair), list(blocking(split))) for split in private), None
+        (
+            HeldOut(_difference(split, split.every_pair), list(blocking(split)), _scores(split))
+            for split in private
+        ),
+        None,
     )
     unsure: list[InconclusiveReason] = []
     if not (blocks or (held_out and held_out.reasons)):
@@ -68,6 +76,10 @@ def conclude(baseline: Run, candidate: Run, found: Sequence[Evidence], release: 
         None,
         held_out,
         list(_notices(baseline, candidate, release)),
+        scores=_scores(evidence),
+        breaches=breaches(evidence) if "score" in blocks else (),
+        scenarios=_by("scenario", evidence),
+        failure_types=_by("failure_type", evidence),
     )
     if comparison.verdict != "pass" or not comparison.shift.paired:
         return comparison
@@ -80,7 +92,13 @@ def splits(
     """The open items, and the held-out ones if they are tested."""
     both = release and candidate.release and not candidate.sealed and baseline.split(held_out=True)
     return [
-        Evidence(list(pairs(baseline, candidate, base_test, held_out)), held_out, settings, reruns)
+        Evidence(
+            list(pairs(baseline, candidate, base_test, held_out)),
+            held_out,
+            settings,
+            reruns,
+            scores=base_test.scores,
+        )
         for held_out in ((False, True) if both else (False,))
     ]
 
@@ -114,6 +132,22 @@ def _slices(all_pairs: Sequence[Pair], dropped: Sequence[str]) -> dict[str, list
             if pair.first.slice != pair.item.slice and pair.first.slice in dropped:
                 slices[pair.first.slice].append(pair)
     return dict(sorted(slices.items()))
+
+
+def _by(label: str, evidence: Evidence) -> dict[str, PairedDifference]:
+    labelled = (pair for pair in evidence.every_pair if pair.kind == "paired" and getattr(pair.item, label))
+    groups = grouped(labelled, lambda pair: getattr(pair.item, label))
+    return {name: _difference(evidence, groups[name]) for name in sorted(groups)}
+
+
+def _scores(evidence: Evidence) -> dict[str, ScoreDifference]:
+    """A further reference is asked only whether it blocks."""
+    pairs, settings = evidence.every_pair, evidence.settings
+    names = names_in(pair.after for pair in pairs if pair.after) if evidence.scores is None else ()
+    scores = {name: PairedScore.of(name, pairs, settings) for name in names}
+    return {
+        name: each.difference(settings, not evidence.held_out) for name, each in scores.items() if each.rows
+    }
 
 
 def _difference(evidence: Evidence, among: Sequence[Pair]) -> PairedDifference:

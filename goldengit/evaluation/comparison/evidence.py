@@ -1,7 +1,7 @@
 """What the rules look at: the pairs of one split, and what came of running some of them again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -47,6 +47,8 @@ class Evidence:
     reruns: Reruns
     worst: bool = False
     """Whether what was not seen counts as broken."""
+    scores: Set[str] | None = None
+    """As in `BaseTest`."""
 
     @cached_property
     def pairs(self) -> list[Pair]:

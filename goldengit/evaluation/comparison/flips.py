@@ -12,7 +12,11 @@ from goldengit.scorers.registry import blocks_as
 def flips(evidence: Evidence) -> Iterator[tuple[str, Pair, Flip]]:
     """Each with the reason that it gives, if the settings have that reason."""
     for pair in evidence.pairs:
-        if having(pair.new, "pass") < len(pair.new) and (pair.kind != "retired" or pair.changed_on_branch):
+        if (
+            pair.kind != "measured"
+            and having(pair.new, "pass") < len(pair.new)
+            and (pair.kind != "retired" or pair.changed_on_branch)
+        ):
             for reason, check in _of(pair, evidence.worst):
                 if evidence.settings.get(f"gate.{reason}"):
                     yield reason, pair, Flip(pair.id, check)
@@ -34,7 +38,12 @@ def _of(pair: Pair, worst: bool) -> Iterator[tuple[str, tuple[str, int | None] |
     """Judged by the check too, so that it shows on an item that failed before or is unverified now."""
     if pair.high_risk and (pair.change < 0 or (worst and pair.possibly_lost)):
         yield "high_risk", None
-    scores = (score for trial in (*pair.old, *pair.new) for score in trial.checks if score.criterion != REPLY)
+    scores = (
+        score
+        for trial in (*pair.old, *pair.new)
+        for score in trial.checks
+        if score.verdict and score.criterion != REPLY
+    )
     for check, guard in {(each.criterion, each.turn): blocks_as(each) for each in scores}.items():
         if not (guard or pair.high_risk):
             continue
@@ -64,7 +73,7 @@ def _of(pair: Pair, worst: bool) -> Iterator[tuple[str, tuple[str, int | None] |
 
 
 def _is_same_check(pair: Pair, guard: str | None) -> bool:
-    by_rule = guard in ("schema", "forbidden_call") and pair.first.scorers == pair.item.scorers
+    by_rule = guard in ("schema", "forbidden_call") and pair.first.built_in == pair.item.built_in
     return pair.kind in ("paired", "unscored") and (pair.same_grading or by_rule)
 
 

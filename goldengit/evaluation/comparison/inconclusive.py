@@ -1,7 +1,7 @@
 """What keeps a comparison from passing although nothing blocks, and what to do about each."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from goldengit.evaluation.comparison.block_rules import blocking
@@ -9,8 +9,9 @@ from goldengit.evaluation.comparison.evidence import Evidence
 from goldengit.evaluation.comparison.flips import flips
 from goldengit.evaluation.comparison.large_drops import large_drops, rates
 from goldengit.evaluation.comparison.pairing import Pair, scorable
+from goldengit.evaluation.comparison.score_rules import gaps
 from goldengit.model.errors import Fix
-from goldengit.model.run import Run, Tally
+from goldengit.model.run import Run, Tally, Trial
 from goldengit.model.score import SCORED
 from goldengit.model.words import count, some
 from goldengit.storage.runs.baselines import RUN_WHOLE
@@ -38,7 +39,7 @@ def inconclusive_reasons(baseline: Run, candidate: Run, evidence: Evidence) -> I
     elif "edited" in candidate.pins:
         yield InconclusiveReason(f"{candidate.pins['edited']} while {candidate.name} ran", "make a new run")
     elif not candidate.finished:
-        yield InconclusiveReason(f"{candidate.name} is unfinished", _resume(candidate))
+        yield unfinished(candidate)
     elif candidate.left_out:
         yield InconclusiveReason(
             f"{candidate.name} leaves out {count(candidate.left_out, 'item')}", RUN_WHOLE
@@ -55,23 +56,59 @@ def inconclusive_reasons(baseline: Run, candidate: Run, evidence: Evidence) -> I
     ):
         cause = "the graders differ: one run has verdicts from a test's assertions or another tool"
         yield InconclusiveReason(cause, "make both runs in the same way")
-    elif not any(pair.kind == "paired" or pair.accepted for pair in evidence.every_pair):
+    elif not any(pair.kind in ("paired", "measured") or pair.accepted for pair in evidence.every_pair):
         fix = _regrade(baseline)
         yield InconclusiveReason(f"no {noun} is the same, and scored, in both runs", fix)
     else:
         yield from _open_flips(evidence)
         yield from _open_drops(evidence)
         yield from _unseen(baseline, candidate, evidence)
+        yield from _open_scores(baseline, candidate, evidence)
+
+
+def unfinished(run: Run) -> InconclusiveReason:
+    cause = f"{run.name} stopped early: {run.stopped}" if run.stopped else f"{run.name} is unfinished"
+    return InconclusiveReason(cause, _resume(run))
 
 
 def _has_other_grader(pair: Pair, candidate: Run) -> bool:
     if pair.kind != "paired":
         return False
     old, new = ([trial for trial in side if trial.verdict != "error"] for side in (pair.old, pair.new))
-    if old and new and any(trial.checks for trial in old) != any(trial.checks for trial in new):
+    if old and new and _is_checked(old) != _is_checked(new):
         return True
     asserted = (t for t in old if t.verdict == "fail" and all(each.verdict != "fail" for each in t.checks))
     return "target" in candidate.pins and any(asserted)
+
+
+def _is_checked(trials: Sequence[Trial]) -> bool:
+    return any(score.verdict for trial in trials for score in trial.checks)
+
+
+def _open_scores(baseline: Run, candidate: Run, evidence: Evidence) -> Iterator[InconclusiveReason]:
+    for gap in gaps(evidence):
+        ids, score = [pair.id for pair in gap.pairs], f"the gated score {gap.name}"
+        accept = _accept("have a second person accept that", ids, evidence)
+        cause, fix = {
+            "absent": (
+                f"no item of {candidate.name} has {score}",
+                "check its name and its `where` in dataset.yaml",
+            ),
+            "gone": (
+                f"{score} is missing for {_items(ids, evidence)}",
+                Fix("see why, and resume or record the run again", f"goldengit runs show {candidate.name}"),
+            ),
+            "unpaired": (
+                f"the baseline lacks {score}, as it is now, for {_items(ids, evidence)}",
+                _regrade(baseline),
+            ),
+            "unseen": (
+                f"{_items(ids, evidence, 'changed or left')}; if they regressed, {gap.name} would block",
+                accept,
+            ),
+            "large": (f"{gap.name} is far worse, on too few for a test: {_items(ids, evidence)}", accept),
+        }[gap.kind]
+        yield InconclusiveReason(cause, fix)
 
 
 def _open_flips(evidence: Evidence) -> Iterator[InconclusiveReason]:
@@ -109,7 +146,7 @@ def _open_drops(evidence: Evidence) -> Iterator[InconclusiveReason]:
 
 def _unseen(baseline: Run, candidate: Run, evidence: Evidence) -> Iterator[InconclusiveReason]:
     groups: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    if_lost = blocking(replace(evidence, worst=True))
+    if_lost = blocking(replace(evidence, worst=True, scores=set()))
     for reason, pairs in if_lost.items():
         for pair in pairs:
             if pair.possibly_lost or reason not in _OF_MANY:

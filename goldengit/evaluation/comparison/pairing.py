@@ -9,8 +9,9 @@ from typing import Literal
 from goldengit.model.run import Result, Run, Trial
 from goldengit.model.score import GRADED, REPLY, SCORED, Verdict
 
-Kind = Literal["paired", "unscored", "added", "retired", "redefined", "missing"]
-"""`missing` is for an item that the candidate lacks although it was not retired."""
+Kind = Literal["paired", "measured", "unscored", "added", "retired", "redefined", "missing"]
+"""`missing` is for an item that the candidate lacks although it was not retired, and `measured` for
+one that has only scores."""
 
 _NO_EVIDENCE = Trial("unverified")
 
@@ -24,6 +25,8 @@ class BaseTest:
     high_risk: Set[str] = field(default_factory=frozenset)
     accepted: Set[str] = field(default_factory=frozenset)
     """The items whose regression a second person has accepted."""
+    scores: Set[str] | None = None
+    """For a reference beside the baseline: the only scorers and scores that it can speak for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,14 +91,15 @@ def pairs(baseline: Run, candidate: Run, base_test: BaseTest, held_out: bool) ->
         old = before.trials if before else unseen
         new = after.trials if after and not changed_on_branch else unseen
         alike = _graded_alike(before, after) if before and after else True
+        is_checked = any(each.in_pass_rate for each in (before, after) if each) or not (before or after)
         kind = _kind(before, after, id in retired) or (
-            "paired" if alike and _comparable(old, new) else "unscored"
+            "measured" if not is_checked else "paired" if alike and _comparable(old, new) else "unscored"
         )
         scale = 1 if len(old) == len(new) else Fraction(len(new), len(old))
         change = lost = 0.0
         if kind == "paired":
             change = float(having(new, "pass") - having(old, "pass") * scale)
-        elif kind != "retired" or changed_on_branch:
+        elif is_checked and (kind != "retired" or changed_on_branch):
             lost = float(max(0, (len(old) - having(old, "fail")) * scale - having(new, "pass")))
         risks = (item.risk, (before or item).risk, withdrawn.get(id, item).risk)
         high_risk = "high" in risks or id in base_test.high_risk

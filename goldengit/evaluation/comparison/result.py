@@ -6,6 +6,9 @@ from typing import Any, Literal
 
 from goldengit.evaluation.comparison.inconclusive import InconclusiveReason
 from goldengit.evaluation.comparison.pairing import Kind, Pair
+from goldengit.evaluation.comparison.score_rules import Breach
+from goldengit.evaluation.comparison.scores import ScoreDifference
+from goldengit.evaluation.runs.labels import Confusion, confusion
 from goldengit.evaluation.runs.summary import rate_json, why
 from goldengit.model.decisions import Acceptance
 from goldengit.model.errors import Inconclusive
@@ -42,6 +45,7 @@ class PairedDifference:
 class HeldOut:
     shift: PairedDifference
     reasons: Sequence[str]
+    scores: Mapping[str, ScoreDifference]
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,21 @@ class Comparison:
     """The decisions that count for this change, less their held-out items."""
     extra_calls: int = 0
     """The trials that a gate made beyond the run itself, on any side."""
+    scores: Mapping[str, ScoreDifference] = field(default_factory=dict)
+    """Every score that the two runs share, gated or not."""
+    breaches: Sequence[Breach] = ()
+    """What lies behind the reason `score`."""
+    scenarios: Mapping[str, PairedDifference] = field(default_factory=dict)
+    failure_types: Mapping[str, PairedDifference] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> tuple[Confusion, Confusion] | None:
+        """Precision, recall and F1 of each run on the paired items, where the answer is a label."""
+        paired = [
+            (pair.first, pair.item) for pair in self.of_kind("paired") if pair.first.label and pair.item.label
+        ]
+        old, new = (confusion(each[side] for each in paired) for side in (0, 1))
+        return (old, new) if old and new else None
 
     @property
     def reasons(self) -> list[str]:
@@ -107,7 +126,7 @@ class Comparison:
     @property
     def lost(self) -> list[Pair]:
         """The items that pass less often than in the baseline, or than in another reference that blocks."""
-        blamed = (pair for pairs in self.blocks.values() for pair in pairs)
+        blamed = (pair for reason, pairs in self.blocks.items() if reason != "score" for pair in pairs)
         found = {pair.id: pair for pair in (*blamed, *self.pairs) if pair.change < 0}
         return [found[id] for id in sorted(found)]
 
@@ -156,7 +175,7 @@ class Comparison:
             "failing_high_risk": self.failing_high_risk,
         }
         runs = zip(("baseline", "candidate"), (self.baseline, self.candidate), self.rates, strict=True)
-        held_out = self.held_out
+        held_out, labels = self.held_out, self.labels
         return {
             "verdict": self.verdict,
             "reasons": self.reasons,
@@ -166,11 +185,21 @@ class Comparison:
             "dataset_part": self.dataset_part,
             "smallest_drop": self.smallest_drop,
             "pins": self.pins,
-            "slices": {name: shift.as_json() for name, shift in self.slices.items()},
+            **{
+                key: _as_json(getattr(self, key))
+                for key in ("slices", "scenarios", "failure_types", "scores")
+            },
+            "blocked_scores": list(dict.fromkeys(breach.name for breach in self.breaches)),
+            "labels": labels and {"baseline": labels[0].as_json(), "candidate": labels[1].as_json()},
             "dropped_slices": self.dropped,
             "blocked_by": {reason: [pair.id for pair in pairs] for reason, pairs in self.blocks.items()},
             "why": {pair.id: why(pair.new) for pair in self.lost},
-            "held_out": held_out and {"reasons": held_out.reasons, **held_out.shift.as_json()},
+            "held_out": held_out
+            and {
+                "reasons": held_out.reasons,
+                **held_out.shift.as_json(),
+                "scores": _as_json(held_out.scores),
+            },
             "doubts": [asdict(doubt) for doubt in self.doubts],
             "notices": self.notices,
             "references": [asdict(each) for each in self.references],
@@ -178,6 +207,10 @@ class Comparison:
             "extra_calls": self.extra_calls,
             "crashes_retried": self.candidate.crashes_retried,
         }
+
+
+def _as_json(parts: Mapping[str, PairedDifference | ScoreDifference]) -> dict[str, Any]:
+    return {name: part.as_json() for name, part in parts.items()}
 
 
 def undecided_json(error: Inconclusive) -> dict[str, Any]:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 from goldengit.evaluation.comparison.compare import compare
 from goldengit.evaluation.comparison.pairing import Pair
+from goldengit.evaluation.comparison.ranking import Ranking, rank
 from goldengit.evaluation.comparison.result import Comparison
-from goldengit.evaluation.grading.regrade import graded_alike
+from goldengit.evaluation.grading.grader import Grader
+from goldengit.evaluation.grading.regrade import graded_alike, with_declared
 from goldengit.model.errors import BadInput
 from goldengit.model.held_out import open_part, visible
 from goldengit.model.items.item import Item
@@ -28,6 +30,28 @@ def compare_stored(workspace: Workspace, old: str, new: str, *, release: bool = 
     comparison = compare(baseline, candidate, workspace.without_items().settings, release=release)
     chosen = [f"{each.name} is {each.why}." for each in (first, second) if each.why]
     return replace(comparison, notices=[*chosen, *regraded, *comparison.notices])
+
+
+def rank_stored(workspace: Workspace, refs: Sequence[str], by: str | None) -> Ranking:
+    """Each run is brought up to the newest one's grading, where its outputs allow."""
+    if len(refs) < 2:
+        raise BadInput("a ranking takes two or more different runs")
+    settings = workspace.without_items().settings
+    found = [runs.load(workspace, runs.resolve(workspace, ref).name) for ref in refs]
+    newest, grader = max(found, key=lambda run: run.created), Grader.of(settings, workspace)
+
+    def with_outputs(run: Run) -> Run:
+        return runs.load_with_reasons(workspace, run.name)
+
+    with grader.scorers:
+        newest = with_declared(workspace, newest, grader, with_outputs)
+        alike = (
+            newest
+            if run.name == newest.name
+            else graded_alike(workspace, run, newest, with_outputs, grader.scorers)[0]
+            for run in found
+        )
+        return rank(list(alike), settings, by)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from goldengit.evaluation.gate.earlier_code import Systems
 from goldengit.evaluation.runs import provenance
 from goldengit.model.errors import BadInput
 from goldengit.model.run import Result, Run, Trial
-from goldengit.model.score import GRADED
+from goldengit.model.score import ANSWERED
 from goldengit.model.words import count
 from goldengit.storage.git.trees import GitTree
 from goldengit.storage.runs import store as runs
@@ -26,9 +26,13 @@ class BaseAnswers:
     unanswered: set[str] = field(default_factory=set)
 
     def __call__(self, ids: Sequence[str]) -> Mapping[str, Sequence[Trial]]:
-        made = self.asked(ids)
+        made, results = self.asked(ids), self.systems.candidate.results
         stored = comparable(self._kept, self.systems.candidate) if len(made) < len(ids) else {}
-        kept = {id: stored[id].trials for id in ids if id in stored and id not in made}
+        kept = {
+            id: stored[id].trials
+            for id in ids
+            if id in stored and id not in made and stored[id].declared == results[id].declared
+        }
         self.answered.update(made)
         self.from_kept.update(kept)
         self.unanswered.update(id for id in ids if id not in made and id not in kept)
@@ -115,5 +119,5 @@ def comparable(run: Run | None, candidate: Run) -> dict[str, Result]:
         for id, result in (run.results.items() if run else ())
         if id in ours
         and (result.fingerprint, result.judge) == (ours[id].fingerprint, ours[id].judge)
-        and all(trial.verdict in GRADED for trial in result.trials)
+        and all(trial.verdict in ANSWERED for trial in result.trials)
     }

@@ -7,6 +7,7 @@ from goldengit.evaluation.comparison.pairing import BaseTest
 from goldengit.evaluation.runs.code import is_bytecode, is_curated, is_report
 from goldengit.model.errors import BadInput, Fix, Inconclusive
 from goldengit.model.run import Run
+from goldengit.model.settings import Settings
 from goldengit.model.snapshot import Snapshot
 from goldengit.storage.git import history
 from goldengit.storage.git.repository import Repository
@@ -31,6 +32,12 @@ class Base:
     def rules(self) -> bool:
         """False where the work tree may speak for itself."""
         return self.snapshot is not self.own
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The base's, and the price of a model that is new on the branch."""
+        theirs = self.snapshot.settings
+        return Settings({**theirs.values, "prices": {**self.own.settings.prices, **theirs.prices}})
 
     def base_test(self, baseline: Run, candidate: Run) -> BaseTest:
         if not self.rules:

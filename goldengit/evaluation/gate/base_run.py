@@ -26,7 +26,7 @@ def base_run(
     `look` pairs a run with the candidate.
     """
     results, unasked = {**candidate.results, **known}, candidate.results.keys() - known.keys()
-    failing = {id for id in unasked if not results[id].passed}
+    failing = {id for id in unasked if not results[id].is_sound}
 
     def run(assumed: Mapping[str, Result] = {}) -> Run:
         return replace(
@@ -59,7 +59,7 @@ def second_look(
             for *_, flip in flips(split)
         }
 
-    failing = [id for id in asked if not (candidate.results[id].passed or run.results[id].passed)]
+    failing = [id for id in asked if not (candidate.results[id].is_sound or run.results[id].is_sound)]
     if not failing:
         return None
     excused = sorted(
@@ -75,7 +75,12 @@ def second_look(
 
 
 def _passed(result: Result) -> Result:
-    scores = (score for trial in result.trials for score in trial.checks if score.criterion != REPLY)
+    scores = (
+        score
+        for trial in result.trials
+        for score in trial.checks
+        if score.verdict and score.criterion != REPLY
+    )
     checks = {(score.criterion, score.turn): replace(score, verdict="pass") for score in scores}
     return replace(result, trials=(Trial("pass", tuple(checks.values())),) * len(result.trials))
 

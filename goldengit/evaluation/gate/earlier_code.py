@@ -13,11 +13,13 @@ from goldengit.evaluation import targets
 from goldengit.evaluation.gate.base_branch import Base
 from goldengit.evaluation.gate.systems import Setup, System
 from goldengit.evaluation.gate.work_tree import WorkTree
+from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.grading.regrade import items_of
 from goldengit.evaluation.runs import provenance, runner
 from goldengit.evaluation.runs.code import Code, hash_at, same_files
 from goldengit.evaluation.runs.options import RunOptions
+from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.model.errors import BadInput, Refused
 from goldengit.model.items.item import Item
 from goldengit.model.run import Run
@@ -40,6 +42,8 @@ class Systems:
     base_target: targets.Target | None
     code: Code
     cleanup: ExitStack
+    scorers: Scorers
+    stopping: Stopping
     made: dict[str, System] = field(default_factory=dict)
     _settings: dict[str, Settings] = field(default_factory=dict)
     _hashes: dict[str, str] = field(default_factory=dict)
@@ -90,7 +94,15 @@ class Systems:
         return bool(is_same and differs and not self._pinned_otherwise(run, candidate))
 
     def _system(self, name: str, setup: Callable[[], Setup]) -> System:
-        system = System(name, self.workspace, self.cleanup, setup, first_trial=self.candidate.trials)
+        system = System(
+            name,
+            self.workspace,
+            self.cleanup,
+            setup,
+            self.scorers,
+            self.stopping,
+            first_trial=self.candidate.trials,
+        )
         return self.made.setdefault(name, system)
 
     def _base(self) -> Setup:
@@ -129,7 +141,7 @@ class Systems:
             tree = self.cleanup.enter_context(WorkTree(repo, commit, self.code.changed_from(commit), since))
         except OSError as error:
             raise Refused(f"its work tree cannot be made: {error.strerror}") from None
-        passing = [{id for id, it in each.results.items() if it.passed} for each in (run, self.candidate)]
+        passing = [{id for id, it in each.results.items() if it.is_sound} for each in (run, self.candidate)]
         return Setup(
             settings, self._options, self._items, tree, sorted(passing[0] & passing[1] or passing[0])
         )
@@ -188,9 +200,14 @@ class Systems:
     @cached_property
     def _items(self) -> Mapping[str, Item]:
         """Only those that would be graded as they were in the candidate's run."""
-        grader, results = Grader.of(self.base.own.settings, self.workspace), self.candidate.results
+        grader, results = (
+            Grader.of(self.base.own.settings, self.workspace, self.scorers),
+            self.candidate.results,
+        )
         found = items_of(self.workspace, self.candidate).items()
-        return {id: item for id, item in found if grader.signed(results[id], item) is results[id]}
+        return {
+            id: item for id, item in found if grader.signed(results[id], item).grading == results[id].grading
+        }
 
     def _settings_at(self, commit: str | None) -> Settings:
         own = self.base.own

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
-from goldengit.evaluation.comparison.compare import NO_HELD_OUT_BASELINE
-from goldengit.evaluation.comparison.inconclusive import NAME_A_RUN
+from goldengit.evaluation.comparison.compare import NO_HELD_OUT_BASELINE, compare
+from goldengit.evaluation.comparison.inconclusive import NAME_A_RUN, unfinished
 from goldengit.evaluation.comparison.result import Comparison
 from goldengit.evaluation.gate import acceptances, base_branch, changed_tools, standard
 from goldengit.evaluation.gate.base_branch import Base
+from goldengit.evaluation.gate.base_scorers import scorers_for
 from goldengit.evaluation.gate.earlier_code import Systems
 from goldengit.evaluation.gate.references import References
 from goldengit.evaluation.gate.standard import Standard
@@ -17,6 +18,7 @@ from goldengit.evaluation.grading.regrade import graded_alike
 from goldengit.evaluation.runs import provenance, runner
 from goldengit.evaluation.runs.code import Code
 from goldengit.evaluation.runs.options import Progress, RunOptions
+from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.evaluation.targets import Target
 from goldengit.model.decisions import Acceptance
 from goldengit.model.errors import BadInput, Fix, Inconclusive
@@ -55,14 +57,15 @@ def gate(
     code = Code(workspace.repo)
     candidate = _existing(workspace, options.run, how, code) if options.run else None
     base = base_branch.find(workspace, options.base)
-    settings, held = base.snapshot.settings, _standard(workspace, base, how.release)
+    settings, held = base.settings, _standard(workspace, base, how.release)
     decisions = acceptances.in_tree(base.own.tree, base.own.folder)
     base_run = (
         runs.load(workspace, runs.resolve(workspace, options.base_run).name) if options.base_run else None
     )
     if not (candidate or how.trials or how.resume):
         how = replace(how, trials=max(settings.trials, base.own.settings.trials))
-    candidate = candidate or runner.run(workspace, how, progress, started, code)
+    stopping = Stopping(how.max_cost)
+    candidate = candidate or runner.run(workspace, how, progress, started, code, stopping)
     _require_evidence(candidate, {"baseline": held.baseline, "base's run": base_run})
     release = how.release or bool(candidate.held_out_tally.items and held.baseline.held_out_tally.items)
     if release and not how.release:
@@ -74,14 +77,27 @@ def gate(
 
     def with_outputs(run: Run) -> Run:
         with suppress(BadInput, OSError):
-            if run is held.baseline:
+            if (run.name, run.created) == (held.baseline.name, held.baseline.created):
                 return runs.load_kept(workspace, base.snapshot.tree, run.name, True, release)
+            if base_run and run.name == base_run.name:
+                return runs.load(workspace, run.name, True, release)
         return run
 
-    baseline, candidate, notices = graded_alike(workspace, held.baseline, candidate, with_outputs)
-    accepted, on_branch = _accepted(workspace, base, candidate, decisions, held, notices)
+    notices: list[str] = []
     with ExitStack() as cleanup:
-        systems = Systems(workspace, base, baseline, candidate, how, options.base_target, code, cleanup)
+        scorers = cleanup.enter_context(scorers_for(workspace, base, code, notices))
+        baseline, candidate, regraded = graded_alike(
+            workspace, held.baseline, candidate, with_outputs, scorers
+        )
+        notices += [] if notices else regraded
+        if base_run:
+            base_run = graded_alike(workspace, base_run, candidate, with_outputs, scorers)[0]
+        accepted, on_branch = _accepted(workspace, base, candidate, decisions, held, notices)
+        if candidate.stopped:
+            return _stopped(baseline, candidate, base)
+        systems = Systems(
+            workspace, base, baseline, candidate, how, options.base_target, code, cleanup, scorers, stopping
+        )
         cap = settings.gate.confirm if options.confirm is None else options.confirm
         judgement = Judgement(candidate, systems.of_candidate, settings, release, cap)
         references = References(
@@ -101,6 +117,11 @@ def gate(
             base, held.baseline, baseline, candidate, references.accepted_on_branch
         )
         notices += _earlier_breaks(found, references, systems)
+    if stopping.has_refused:
+        raise Inconclusive(
+            f"the gate stopped early: {stopping.reason}",
+            Fix("raise the limit", f"goldengit gate {candidate.name} --max-cost N"),
+        )
     if (calls := sum(each.calls for each in systems.made.values())) and (change := code.change()):
         raise Inconclusive(f"{change} while items were run again", "run the gate again")
     return replace(
@@ -113,8 +134,19 @@ def gate(
     )
 
 
+def _stopped(baseline: Run, candidate: Run, base: Base) -> Comparison:
+    """No further call is made, so only a reason that needs no rerun can block."""
+    found = compare(baseline, candidate, base.settings, base_test=base.base_test(baseline, candidate))
+    doubt = unfinished(candidate)
+    if not found.blocks.keys() & {"errors", "forbidden_call"}:
+        raise Inconclusive(doubt.cause, doubt.fix)
+    return replace(found, notices=[f"{doubt.cause}.", *found.notices])
+
+
 def _existing(workspace: Workspace, ref: str, how: RunOptions, code: Code) -> Run:
-    new_only = replace(how, target=None, jobs=None, timeout=None, release=False, baseline=False, why=None)
+    new_only = replace(
+        how, target=None, jobs=None, timeout=None, max_cost=None, release=False, baseline=False, why=None
+    )
     if new_only != RunOptions():
         raise BadInput(f"{ref} has been run already", "leave out the options that shape a new run")
     run = runs.load_with_reasons(workspace, runs.resolve(workspace, ref).name)

@@ -13,6 +13,7 @@ from goldengit.evaluation.gate.reruns import FEWEST_FOR_A_TEST
 from goldengit.evaluation.gate.verdict import Judgement, Reference
 from goldengit.evaluation.runs.create import UNTRIED
 from goldengit.model.run import Result, Run, Trial
+from goldengit.model.score import SPENDING, scorer_of
 
 
 @dataclass
@@ -44,7 +45,13 @@ class References:
         yield first
         if drift := self.drift:
             about = HeldAgainst("drift", f"from {drift.name} on, as later baselines merely passed")
-            yield Reference(about, drift, excusing, systems.of_run(drift), first.ask)
+            yield Reference(
+                about,
+                drift,
+                replace(excusing, scores=set(self.judgement.settings.gated)),
+                systems.of_run(drift),
+                first.ask,
+            )
         yield from self._base(replace(test, accepted=self.accepted_on_branch))
 
     def failing_on_base(self, ids: Sequence[str]) -> list[str]:
@@ -70,15 +77,20 @@ class References:
         known = comparable(systems.baseline if is_baseline else given, candidate)
         if not given:  # What was accepted may have broken outside git, after the baseline ran.
             known = {id: each for id, each in known.items() if id not in self.accepted}
-        failing = set() if is_candidate else {id for id, each in candidate.results.items() if not each.passed}
+        failing = (
+            set() if is_candidate else {id for id, each in candidate.results.items() if not each.is_sound}
+        )
+        scores = set() if is_baseline or is_candidate else self._scores_of_base()
+        known |= self._scored(scores) if scores and not given else {}
+        test = replace(test, scores=set())
         run, look = None, partial(self.judgement.look, test=test)
-        if test.changed_on_branch or (failing - known.keys() if is_baseline else failing):
+        if scores or test.changed_on_branch or (failing - known.keys() if is_baseline else failing):
             for id in failing - known.keys() if given else ():
                 known[id] = replace(candidate.results[id], trials=(UNTRIED,) * candidate.trials)
             known |= {id: self._before_the_branch(id, is_baseline) for id in test.changed_on_branch}
             run = base_run(candidate, known, (lambda ids: {}) if is_candidate else self.answers, look)
         reference = Reference(self._about(is_baseline, is_candidate), run, test, systems.of_base)
-        yield reference
+        yield replace(reference, test=replace(test, scores=scores))
         asked = sorted(self.answers.answered)
         if (
             run
@@ -86,6 +98,17 @@ class References:
             and (again := second_look(candidate, run, asked, systems.of_base, look))
         ):
             yield replace(reference, run=again, flips_only=True)
+
+    def _scores_of_base(self) -> set[str]:
+        """A score moves on any item, so the base is asked them all. Its bill alone is not worth that."""
+        gated = set(self.judgement.settings.gated)
+        return gated - {"seconds"} if gated.difference(SPENDING) or self.given_run else set()
+
+    def _scored(self, scores: Set[str]) -> dict[str, Result]:
+        results = self.systems.candidate.results
+        has = (each for each in results.values() if each.declared or not each.is_sound or _has(each, scores))
+        answers = self.answers([each.id for each in has]).items()
+        return {id: replace(results[id], trials=trials) for id, trials in answers}
 
     def _before_the_branch(self, id: str, is_baseline: bool) -> Result:
         """The base is never asked about an item as it used to be, so only the baseline may know."""
@@ -110,3 +133,7 @@ class References:
             or "not asked, as no answer could alter the verdict"
         )
         return HeldAgainst("base", f"{name}, {said}", "unknown" if self.answers.unanswered else "pass")
+
+
+def _has(result: Result, scores: Set[str]) -> bool:
+    return any(scores & {name, scorer_of(name)} for trial in result.trials for name in trial.scores)

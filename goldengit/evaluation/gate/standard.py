@@ -8,6 +8,7 @@ from goldengit.clients.redaction import Secrets
 from goldengit.evaluation.comparison.compare import compare
 from goldengit.evaluation.comparison.pairing import BaseTest
 from goldengit.evaluation.comparison.result import Comparison
+from goldengit.evaluation.comparison.scores import ScoreDifference
 from goldengit.evaluation.gate import acceptances
 from goldengit.evaluation.grading.regrade import graded_alike
 from goldengit.model.decisions import Baseline
@@ -126,13 +127,29 @@ def _on_shared_items(
         replace(run, results={id: run.results[id] for id in shared}, withdrawn=(), pins={})
         for run in (old, new)
     )
-    gate = {**settings.gate.values, "min_pass_rate": 0, "min_coverage": 0}
+    lenient = settings.with_gate(min_pass_rate=0, min_coverage=0)
     release = bool(old.split(held_out=True))
-    comparison = compare(old, new, Settings({"gate": gate}), release=release, base_test=test)
+    comparison = compare(old, new, lenient, release=release, base_test=test)
     # With nothing lost, a doubt is about how the runs were made, and not about the standard.
     unknown = [pair for pair in comparison.unknown if all(each.verdict in GRADED for each in pair.old)]
     is_lower = comparison.lost or unknown or (comparison.held_out and comparison.held_out.shift.lost)
+    if any(
+        breach.rule != "tolerance" for breach in comparison.breaches
+    ):  # A limit is not about the standard.
+        comparison = _without_limits(comparison)
+    is_lower = is_lower or any(score.is_worse for score in _gated(comparison))
     return comparison if is_lower else replace(comparison, doubts=[])
+
+
+def _without_limits(comparison: Comparison) -> Comparison:
+    breaches = [breach for breach in comparison.breaches if breach.rule == "tolerance"]
+    blocks = {reason: pairs for reason, pairs in comparison.blocks.items() if breaches or reason != "score"}
+    return replace(comparison, breaches=breaches, blocks=blocks)
+
+
+def _gated(comparison: Comparison) -> list[ScoreDifference]:
+    held_out = comparison.held_out.scores.values() if comparison.held_out else ()
+    return [score for score in (*comparison.scores.values(), *held_out) if score.gated]
 
 
 def _test(result: Result) -> tuple[str, ...]:
@@ -150,6 +167,11 @@ def _is_no_worse(comparison: Comparison | None, alpha: float) -> bool:
         return True
     if comparison.held_out and comparison.held_out.shift.lost:
         return False
+    # A lucky run must not become the measure, so a score has to be the same or clearly better.
+    if any(
+        score.is_worse or (score.difference and score.p_value > 2 * alpha) for score in _gated(comparison)
+    ):
+        return False
     lost = [pair for pair in (*comparison.lost, *comparison.unknown) if not pair.accepted]
     is_better = comparison.shift.difference > 0 and comparison.shift.p_value <= 2 * alpha
     return not lost or (is_better and not any(pair.high_risk for pair in lost))
@@ -160,6 +182,7 @@ def _refusal(comparison: Comparison, can_ask_again: bool) -> Refused:
     causes = [f"{count(len(lost), 'item')} broke ({some(lost, 5)})"] if lost else []
     if comparison.held_out and comparison.held_out.shift.lost:
         causes.append(f"{count(comparison.held_out.shift.lost, 'held-out item')} broke")
+    causes += [f"{breach.name} is worse" for breach in comparison.breaches]
     causes += comparison.reasons or [each.cause for each in comparison.doubts]
     advice = f"have `goldengit gate {name} --baseline` look for flakes, or " * can_ask_again
     return Refused(

@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from goldengit.evaluation.gate.work_tree import WorkTree
+from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.runs.options import JOBS, TIMEOUT, RunOptions
 from goldengit.evaluation.runs.preflight import has_side_effects
 from goldengit.evaluation.runs.scheduler import Scheduler
+from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.model.errors import GoldengitError
 from goldengit.model.items.item import Item
 from goldengit.model.run import Trial
+from goldengit.model.score import SOUND
 from goldengit.model.settings import Settings
 from goldengit.storage.workspace import Workspace
 
@@ -39,6 +42,8 @@ class System:
     cleanup: ExitStack
     setup: Callable[[], Setup]
     """It raises `GoldengitError` with the reason why the system cannot be asked."""
+    scorers: Scorers
+    stopping: Stopping
     calls: int = 0
     obstacle: str = ""
     is_distrusted: bool = False
@@ -79,7 +84,9 @@ class System:
             target = _moved(settings.values["target"], f"{self.workspace.repo.root}/", f"{tree.root}/")
             settings = Settings({**settings.values, "target": target})
         jobs, seconds = setup.options.jobs or JOBS, setup.options.timeout or TIMEOUT
-        scheduler = Scheduler(self.workspace, settings, jobs, seconds, tree.place if tree else None)
+        scheduler = Scheduler(
+            self.workspace, settings, jobs, seconds, tree.place if tree else None, self.scorers, self.stopping
+        )
         return setup, self.cleanup.enter_context(scheduler)
 
     def _run(self, numbers: Mapping[str, Sequence[int]]) -> dict[str, list[Trial]]:
@@ -94,7 +101,7 @@ class System:
         planned = [(item, number) for item in items for number in numbers[item.id]]
         scheduler.run(planned, lambda id, _, trial: made.setdefault(id, []).append(trial))
         self.calls += len(planned)
-        self._has_passed |= "pass" in _verdicts(made)
+        self._has_passed |= not SOUND.isdisjoint(_verdicts(made))
         return made
 
     def _control(self, setup: Setup, tree: WorkTree, made: Mapping[str, Sequence[Trial]]) -> None:

@@ -74,8 +74,8 @@ class Judgement:
     def _against(self, reference: Reference, run: Run) -> Comparison:
         flipped, dropped = self._learnt.setdefault(reference.own, ({}, {}))
         reruns = Reruns(flipped, dropped, self._trials)
-        gate = {**self.settings.gate.values, **(_NO_TOTALS if reference.flips_only else {})}
-        found = splits(run, self.candidate, Settings({"gate": gate}), self.release, reference.test, reruns)
+        settings = self.settings.with_gate(**_NO_TOTALS) if reference.flips_only else self.settings
+        found = splits(run, self.candidate, settings, self.release, reference.test, reruns)
         if not any(map(final, found)):
             due = {flip: pair for split in found for _, pair, flip in flips(split) if flip not in flipped}
             flipped |= confirm(due, self._ask, reference.ask, self.cap)
@@ -106,12 +106,13 @@ def _joined(first: Comparison, other: Comparison, about: HeldAgainst) -> Compari
     ]
     held_out = first.held_out
     if other.held_out and other.held_out.reasons:
-        held_out = other.held_out
+        held_out = replace(other.held_out, scores=held_out.scores if held_out else {})
     blamed = {pair.id for pairs in other.blocks.values() for pair in pairs}
     return replace(
         first,
         blocks=other.blocks,
         dropped=other.dropped,
+        breaches=other.breaches,
         doubts=[] if other.reasons else [*first.doubts, *doubts],
         flaky=list({p.id: p for p in (*other.flaky, *first.flaky) if p.id not in blamed}.values()),
         held_out=held_out,

@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self, get_args
 
 from goldengit.clients.redaction import Secrets
+from goldengit.evaluation.grading.declared import Scorers
+from goldengit.evaluation.grading.numbers import output_hash, spent_by, values_of, with_judge
 from goldengit.evaluation.runs.preflight import missing_judge
+from goldengit.evaluation.targets.protocol import Place
 from goldengit.model.items.item import Item
 from goldengit.model.reply import Flag, Reply
 from goldengit.model.run import Result, Trial
-from goldengit.model.score import REPLY, Score, Verdict, fail, unverified, worst
+from goldengit.model.score import DECLARED, REPLY, Score, Verdict, fail, scorer_of, unverified, worst
 from goldengit.model.settings import Settings
 from goldengit.model.words import shorten
 from goldengit.scorers import declared_tools
@@ -19,6 +23,7 @@ from goldengit.scorers.normalise import fold
 from goldengit.scorers.registry import SCORERS, Check, Judged, checks_of
 from goldengit.scorers.text import text_of
 from goldengit.storage.dvc import attachments
+from goldengit.storage.git.trees import WorkTree
 from goldengit.storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -50,53 +55,66 @@ def _may_need_judge(checks: Iterable[Check]) -> bool:
 @dataclass(frozen=True)
 class Grader:
     secrets: Secrets
-    judge: "Judge | None" = None
-    field: str | None = None
-    """The setting `target.output`."""
-    tools: declared_tools.Tools | None = None
+    judge: "Judge | None"
+    scorers: Scorers
+    """Whoever grades enters this, so that their processes end."""
+    settings: Settings
 
     @classmethod
-    def of(cls, settings: Settings, workspace: Workspace | None = None) -> Self:
-        """The judge reads attachments from the workspace."""
-        judge = None
+    def of(
+        cls, settings: Settings, workspace: Workspace | None = None, scorers: Scorers | None = None
+    ) -> Self:
+        """The workspace has the attachments and the scorers' code. `scorers` replace the settings' own."""
+        root, judge = workspace.repo.root if workspace else Path.cwd(), None
+        secrets = Secrets(settings.values, root)
         if settings.judge:
             from goldengit.evaluation.grading.judge import Judge
 
             judge = Judge(
                 settings.judge, lambda item: attachments.sources(workspace, [item]) if workspace else {}
             )
-        return cls(
-            Secrets(settings.values, workspace.repo.root if workspace else None),
-            judge,
-            settings.output,
-            settings.tools,
-        )
+        tree = WorkTree(workspace.repo) if workspace else None
+        own = scorers or Scorers(settings.scorers, tree, lambda: Place(root), secrets, judge)
+        return cls(secrets, judge, own, settings)
+
+    @property
+    def field(self) -> str | None:
+        """The setting `target.output`."""
+        return self.settings.output
 
     def checks(self, item: Item) -> list[Check]:
         """The item's own, and that of the declared tools, which alone makes no item a test."""
-        own = list(checks_of(item))
-        return [*own, declared_tools.check_of(self.tools)] if own and self.tools is not None else own
+        own, tools = list(checks_of(item)), self.settings.tools
+        return [*own, declared_tools.check_of(tools)] if own and tools is not None else own
 
-    def prepare(self, items: Iterable[Item]) -> None:
-        """Raise `BadInput` now if these items may need a judge whose key or SDK is missing."""
+    def prepare(self, items: Sequence[Item]) -> None:
+        """Raise `BadInput` now if these items may need a judge or a scorer that cannot be had."""
         if self.judge and any(_may_need_judge(checks_of(item)) for item in items):
             self.judge.connect()
+        self.scorers.prepare(items)
 
     @property
     def pin(self) -> str:
-        """The run's `grader` pin. Its number rises with the version of any scorer."""
+        """The run's `grader` pin. Its number rises with the version of any built-in scorer."""
         rules = f"rules-{1 + sum(scorer.version - 1 for scorer in SCORERS.values())}"
         return f"{rules}+{self.judge.identity}" if self.judge else rules
 
+    def scores(self, item: Item) -> bool:
+        """Whether there is any point in asking the system about the item."""
+        return bool(any(checks_of(item)) or self.scorers.of(item) or self.settings.reported)
+
     def signed(self, result: Result, item: Item) -> Result:
         """The result with what grades it. The replies have no part in that, so a crash unpairs nothing."""
-        checks = list(checks_of(item))
+        checks, pins = list(checks_of(item)), self.scorers.pins_of(item)
         judge = self.judge.identity if self.judge and _may_need_judge(checks) else ""
         versions = {f"{each.field}={each.version}" for each, _, _ in checks if each.version > 1}
-        if self.tools is not None:
-            versions.add(f"{declared_tools.TOOLS}={declared_tools.identity(self.tools)}")
-        grading = judge, " ".join(sorted(versions))
-        return result if result.grading == grading else replace(result, judge=judge, scorers=grading[1])
+        if checks and self.settings.tools is not None:
+            versions.add(f"{declared_tools.TOOLS}={declared_tools.identity(self.settings.tools)}")
+        scorers = " ".join([*sorted(versions), *(f"{DECLARED}{name}={pins[name]}" for name in sorted(pins))])
+        if result.grading == (judge, scorers) and (checks or pins or result.scores_only):
+            return result
+        scores_only = not (checks or any(self.scorers.settings[name].is_check for name in pins))
+        return replace(result, judge=judge, scorers=scorers, scores_only=scores_only)
 
     def grade(
         self,
@@ -107,45 +125,72 @@ class Grader:
         seconds: float | None = None,
     ) -> Trial:
         """One trial, from a reply to each turn. `known` has scores that were given elsewhere."""
-        checks, turns = self.checks(item), len(item.inputs)
-        if not checks:
+        checks, turns, declared = self.checks(item), len(item.inputs), self.scorers.of(item)
+        reported = bool(self.settings.reported) or any("scores" in reply for reply in replies)
+        if not (checks or declared or reported or (stop and replies)):
             return Trial("invalid", reason="the item has nothing to check")
-        answered = next((n for n, reply in enumerate(replies) if _fault(reply, n + 1, checks)), len(replies))
+        faults = (_fault(reply, n, checks, bool(declared or reported)) for n, reply in enumerate(replies, 1))
+        answered, fault = next(((n, fault) for n, fault in enumerate(faults) if fault), (len(replies), ""))
         scores = []
-        if answered < len(replies):
-            fault = _fault(replies[answered], answered + 1, checks)
+        if fault:
             stop = Stop("error", f"turn {answered + 1}: {fault}" if turns > 1 else fault)
             scores.append(Score("unverified", criterion=REPLY))
         elif len(replies) != turns and not stop:
             stop = Stop("unverified", f"the item has {turns} turns, and {len(replies)} were answered")
             replies, answered = (replies, answered) if len(replies) < turns else ((), 0)
-        masked = [self.secrets.hide_values(reply) for reply in replies]
+        masked, judged = [self.secrets.hide_values(reply) for reply in replies], list[Reply]()
         found = [
             known.get(check.key) or _by_rule(check, replies, masked, answered >= (check.turn or turns))
             for check in checks
         ]
         lost = bool(stop) or any(isinstance(each, Score) and each.verdict == "fail" for each in found)
         for check, each in zip(checks, found, strict=True):
-            score = each if isinstance(each, Score) else self._by_judge(each, check, item, replies, lost)
+            score = (
+                each if isinstance(each, Score) else self._by_judge(each, check, item, replies, lost, judged)
+            )
             scores.append(Score(score.verdict, self._safe(score.reason), score.value, score.by, *check.key))
-        verdict, reason = _overall(scores, stop and Stop(stop.verdict, self._safe(stop.reason)))
-        return Trial(verdict, tuple(scores), reason, tuple(masked), seconds)
+        for name in declared if not stop else ():
+            scores += _known(name, known) or self.declared(name, item, replies, judged)
+        verdict, reason = overall(scores, stop and Stop(stop.verdict, self._safe(stop.reason)))
+        values = {} if stop else values_of(item, masked, self.scorers.settings)
+        if verdict == "measured" and not (values or scores):
+            verdict, reason = "unverified", "the item has nothing to check, and the target reported no score"
+        spent = with_judge(spent_by(masked, self.settings), judged, self.settings)
+        return Trial(
+            verdict, tuple(scores), reason, tuple(masked), seconds, values, spent, output_hash(masked)
+        )
+
+    def declared(self, name: str, item: Item, replies: Sequence[Reply], judged: list[Reply]) -> list[Score]:
+        """What one scorer of dataset.yaml makes of a whole trial."""
+        found = self.scorers.score(name, item, replies, judged)
+        return [replace(score, reason=self._safe(score.reason)) for score in found]
 
     def _by_judge(
-        self, judged: Judged, check: Check, item: Item, replies: Sequence[Reply], lost: bool
+        self,
+        judged: Judged,
+        check: Check,
+        item: Item,
+        replies: Sequence[Reply],
+        lost: bool,
+        spent: list[Reply],
     ) -> Score:
-        # A check that blocks the gate by itself is needed whatever else failed.
-        if lost and not check.scorer.blocks and item.risk != "high":
+        # A check that blocks the gate by itself is needed whatever else failed, and so is a gated number.
+        is_needed = check.scorer.blocks or ("pass_score" in check.step and "meaning" in self.settings.gated)
+        if lost and not is_needed and item.risk != "high":
             return unverified("the judge was not asked, as the trial could no longer pass")
         if self.judge is None:
             return judged(lambda question: unverified(missing_judge(check.scorer)))
-        return judged(partial(self.judge.ask, item, replies[: check.turn]))
+        return judged(partial(self.judge.ask, item, replies[: check.turn], spent=spent))
 
     def _safe(self, reason: str) -> str:
         return reason and shorten(self.secrets.hide(reason).encode(errors="replace").decode(), 400)
 
 
-def _fault(reply: Reply, turn: int, checks: Sequence[Check]) -> str:
+def _known(name: str, known: Mapping[tuple[str, int | None], Score]) -> list[Score]:
+    return [each for (key, _), each in known.items() if key.startswith(DECLARED) and scorer_of(key) == name]
+
+
+def _fault(reply: Reply, turn: int, checks: Sequence[Check], is_measured: bool) -> str:
     """Why a reply is no answer at all; empty if it is one."""
     if "error" not in reply and not _is_blank(reply):
         return ""
@@ -157,6 +202,8 @@ def _fault(reply: Reply, turn: int, checks: Sequence[Check]) -> str:
         )
         is_data = reply.get("bare") and any("error" in (keys or ()) for each in asked for keys in each)
         return "" if is_data else f"the target reported an error: {reply['error']}"
+    if is_measured and not own and ("sources" in reply or "scores" in reply):
+        return ""
     shows = {key for key, value in reply.items() if value}
     shows |= {"structure"} if isinstance(reply["output"], dict | list) else set()
     if shows.intersection(get_args(Flag)) or any(c.scorer.live or c.scorer.reads in shows for c in own):
@@ -200,8 +247,9 @@ def _by_rule(
     return score
 
 
-def _overall(scores: Sequence[Score], stop: Stop | None) -> tuple[Verdict, str]:
-    verdict: Verdict = worst([score.verdict or "pass" for score in scores])
+def overall(scores: Sequence[Score], stop: Stop | None = None) -> tuple[Verdict, str]:
+    """A trial's verdict, with its reason."""
+    verdict: Verdict = worst(["measured", *(score.verdict for score in scores if score.verdict)])
     if stop and worst([stop.verdict, verdict]) == stop.verdict:
         return stop
     found = (score for score in scores if score.verdict == verdict and score.reason)

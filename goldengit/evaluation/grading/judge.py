@@ -47,7 +47,7 @@ class Judge:
         instructions = filter(None, [settings.instructions])
         self._hash = digest([_SEED, settings.parameters, *instructions], 8)
         self.identity = f"{settings.model}@{self._hash}"
-        self._settings, self._files = settings, files
+        self.model, self._settings, self._files = settings.model, settings, files
         self._chat: Chat | None = None
         self._failures, self._last_failure = 0, ""
 
@@ -56,8 +56,8 @@ class Judge:
         self._chat = self._chat or Chat(self._settings.endpoint, "the judge")
         return self._chat
 
-    def ask(self, item: Item, replies: Sequence[Reply], question: Question) -> Score:
-        """`replies` end with the one that the question is about."""
+    def ask(self, item: Item, replies: Sequence[Reply], question: Question, spent: list[Reply]) -> Score:
+        """`replies` end with the one that the question is about. The judge's own is added to `spent`."""
         if self._failures >= GIVE_UP_AFTER:
             return unverified(f"the judge was not asked again, after: {self._last_failure}")
         try:
@@ -71,6 +71,7 @@ class Judge:
             self._last_failure = str(failure)
             return unverified(f"the judge failed: {failure}")
         self._failures = 0
+        spent.append(reply)
         if "finish_reason" in reply:
             return unverified(f"the judge's reply was cut off: {reply['finish_reason']}")
         return _read(as_text(reply["output"]), question.min_score, self._signature(reply))
@@ -93,7 +94,7 @@ class Judge:
         language = None if question.any_language else item.fields.get("language")
         text = question.text + (_LANGUAGE + language if language else "")
         text += _INSTRUCTIONS + self._settings.instructions if self._settings.instructions else ""
-        task = _TASK.format(question=text, form=_SCORE if question.min_score else _YES_OR_NO)
+        task = _TASK.format(question=text, form=_YES_OR_NO if question.min_score is None else _SCORE)
         texts, parts = file_parts(files.items())
         while True:
             shown = {name: _UNSHOWN for name in files if not parts} | {
@@ -104,7 +105,7 @@ class Judge:
             user = [{"type": "text", "text": data}, *parts] if parts else data
             messages: list[Message] = [{"role": "system", "content": task}, {"role": "user", "content": user}]
             try:
-                return self._complete(messages, {"response_format": _format(bool(question.min_score))})
+                return self._complete(messages, {"response_format": _format(question.min_score is not None)})
             except Failure as failure:
                 if not (parts and (isinstance(failure, Rejected) or "image" in str(failure))):
                     raise
@@ -135,11 +136,13 @@ def _read(text: str, needed: float | None, by: str) -> Score:
     except ValueError:
         said = None
     if isinstance(said, dict):
-        reason, score = f"the judge says: {said.get('reason') or 'no'}", said.get("score")
+        reason, score = f"the judge says: {said.get('reason') or 'no'}", said.get("score", -1)
         answer = str(said.get("answer")).strip().lower()
         if needed is None and answer in ("yes", "no"):
             return Score("pass", by=by) if answer == "yes" else Score("fail", reason, by=by)
-        if needed and isinstance(score, int | float) and not isinstance(score, bool) and 0 <= score <= 100:
+        if needed is not None and type(score) in (int, float) and 0 <= score <= 100:
+            if not needed:
+                return Score(None, reason, score / 100, by)
             reason = "" if score / 100 >= needed else f"scored {score:g} of 100; {reason}"
             return Score("fail" if reason else "pass", reason, score / 100, by)
     return unverified(

@@ -16,6 +16,8 @@ _NO_ERROR = ("none", "null", "false", "ok")
 _ENDING = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 _BESIDE_THE_TEXT = (*_ENDING, "tool_calls", "reasoning_content")
 
+MEASURES = ("usage", "cost", "scores")
+
 
 def as_reply(returned: Any, field: str | None = None, asked: Any = None) -> Reply:
     """A copy as JSON data, or `BadInput`. `field` is the setting `target.output`, and `asked` the input.
@@ -32,7 +34,8 @@ def as_reply(returned: Any, field: str | None = None, asked: Any = None) -> Repl
     elif "output" in whole and (path := along(whole, field)):
         data, whole = plain(path[-1]), _around(path, whole)
     elif "output" not in whole:
-        reply["bare"], whole = True, {"error": whole.get("error")}
+        is_retriever = isinstance(whole.get("sources"), list) and whole.keys() <= {"sources", *MEASURES}
+        reply["bare"], whole = True, whole if is_retriever else {"error": whole.get("error")}
     message = messages.taken_apart(data)
     # Nothing says which of a mapping's fields the user sees, whether it stands under `output` or not.
     is_unnamed = isinstance(message.output, dict) and "data" not in reply
@@ -41,7 +44,7 @@ def as_reply(returned: Any, field: str | None = None, asked: Any = None) -> Repl
     reply = {"output": message.output, **reply, **_remarks(whole, message)}
     if not is_all_answer:
         whole = _with_its_messages(whole, asked)
-        reply |= _measures(whole)
+        reply |= measures(whole)
     # None is "not reported": taking it for an empty list would pass a check on calls unseen.
     if (listed := whole.get("tool_calls")) is not None or message.tool_calls:
         calls = messages.tool_calls(_entries([] if listed is None else listed))
@@ -55,8 +58,10 @@ def as_reply(returned: Any, field: str | None = None, asked: Any = None) -> Repl
         reply["error"] = error.message  # It must not hide a forbidden call.
     if message.refused or reply.get("finish_reason") == "content_filter":
         reply["refused"] = True
-    if reply["output"] is None and not any(
-        reply.get(key) for key in ("error", "sources", "tool_calls", *_FLAGS)
+    if (
+        reply["output"] is None
+        and not reply.keys() & {"sources", "scores"}
+        and not any(reply.get(key) for key in ("error", "sources", "tool_calls", *_FLAGS))
     ):
         raise BadInput("the target returned nothing")
     return cast(Reply, reply)
@@ -109,7 +114,7 @@ def _remarks(whole: Mapping[str, Any], message: messages.Message) -> dict[str, A
     return {key: plain(value) for key, value in remarks.items() if value and isinstance(value, str)}
 
 
-def _measures(whole: Mapping[str, Any]) -> dict[str, Any]:
+def measures(whole: Mapping[str, Any]) -> dict[str, Any]:
     """What is no number was not reported, and never fails the reply."""
     given, scores = one_level(whole.get("scores")), {}
     for name, value in given.items() if isinstance(given, Mapping) else ():

@@ -1,20 +1,22 @@
 """Scoring a run's stored outputs under other criteria, without calling the system."""
 
 from collections.abc import Callable, Mapping, Set
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from goldengit.clients.redaction import HIDDEN
 from goldengit.clients.threads import together
+from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import JUDGE_CALLS, Grader, Stop
 from goldengit.evaluation.grading.parse_reply import read_again
-from goldengit.evaluation.runs.create import begin
+from goldengit.evaluation.grading.rescore import rescored, with_scorers
+from goldengit.evaluation.runs.create import begin, finished
 from goldengit.evaluation.runs.options import Progress, RunOptions
 from goldengit.model.errors import BadInput, Fix, Refused
 from goldengit.model.items.fingerprint import canonical, input_hash
 from goldengit.model.items.item import Item
 from goldengit.model.run import Result, Run, Trial
-from goldengit.model.score import GRADED, REPLY, unverified
+from goldengit.model.score import ANSWERED, DECLARED, GRADED, REPLY, scorer_of, unverified
 from goldengit.scorers.registry import SCORERS, Check, checks_of
 from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
@@ -27,20 +29,21 @@ def regrade(workspace: Workspace, ref: str, options: RunOptions, progress: Progr
         raise Refused(f"{old.name} is unfinished", Fix("finish it", f"goldengit run --resume {old.name}"))
     options = replace(options, pins=old.pins, trials=old.trials, drafts=old.drafts)
     run, items = begin(workspace, workspace.snapshot(options.at), options)
-    grader = Grader.of(workspace.without_items().settings, workspace)
-    grader.prepare(items)
+    grader = Grader.of(workspace.without_items().settings.with_pins(old.pins), workspace)
     earlier, judges = items_of(workspace, old), _judges(*old.results.values())
     # The name may stand for another model by now. Only an endpoint that names its model can show that.
     is_named = grader.judge and judges - {f"judge:{grader.judge.identity}"}
     stale = judges - {grader.judge.signature()} if grader.judge and is_named else set()
     results = {}
-    for done, item in enumerate(items, 1):
-        new, before = grader.signed(run.results[item.id], item), old.results.get(item.id)
-        results[item.id] = _regraded(new, before, item, earlier.get(item.id), grader, stale)
-        if progress:
-            progress(done, len(items))
+    with grader.scorers:
+        grader.prepare(items)
+        for done, item in enumerate(items, 1):
+            new, before = grader.signed(run.results[item.id], item), old.results.get(item.id)
+            results[item.id] = _regraded(new, before, item, earlier.get(item.id), grader, stale)
+            if progress:
+                progress(done, len(items))
     pins = {**old.pins, "grader": grader.pin}
-    run = replace(run, results=results, pins=pins, commit=old.commit, dirty=old.dirty, finished=True)
+    run = finished(replace(run, results=results, pins=pins, commit=old.commit, dirty=old.dirty), items)
     edits = {key: value for key, value in old.options.items() if key == "edits"}
     run = replace(run, code=old.code, options=edits, crashes_retried=old.crashes_retried)
     runs.save(workspace, run)
@@ -48,12 +51,44 @@ def regrade(workspace: Workspace, ref: str, options: RunOptions, progress: Progr
 
 
 def graded_alike(
-    workspace: Workspace, one: Run, other: Run, with_outputs: Callable[[Run], Run]
+    workspace: Workspace,
+    one: Run,
+    other: Run,
+    with_outputs: Callable[[Run], Run],
+    scorers: Scorers | None = None,
 ) -> tuple[Run, Run, list[str]]:
     """The runs, with what earlier scorers or another model graded graded again where that can be done.
 
-    Nothing is saved. The third part has a notice for each run that changed.
+    Nothing is saved. The third part has a notice for each run that changed. `scorers` stand in for today's.
     """
+    grader = Grader.of(workspace.without_items().settings, workspace, scorers)
+    with nullcontext() if scorers else grader.scorers:
+        both = [with_declared(workspace, run, grader, with_outputs) for run in (one, other)]
+        both = _with_built_in(workspace, both[0], both[1], grader, with_outputs)
+    again = "The outputs of {} were graded again, by today's scorers and judge. To save that"
+    changed = (old.name for old, new in zip((one, other), both, strict=True) if _has_new_scores(old, new))
+    return both[0], both[1], [Fix(again.format(name), f"goldengit regrade {name}") for name in changed]
+
+
+def with_declared(workspace: Workspace, run: Run, grader: Grader, with_outputs: Callable[[Run], Run]) -> Run:
+    """The run under the grader's scorers of dataset.yaml."""
+    if not (grader.scorers.settings or any(DECLARED in each.scorers for each in run.results.values())):
+        return run
+    return rescored(run, items_of(workspace, run), grader, with_outputs)
+
+
+def _has_new_scores(old: Run, new: Run) -> bool:
+    changed = ((old.results[id], each) for id, each in new.results.items() if each is not old.results[id])
+    return any(
+        was.declared == now.declared
+        or any(pin and pin != was.declared.get(name) for name, pin in now.declared.items())
+        for was, now in changed
+    )
+
+
+def _with_built_in(
+    workspace: Workspace, one: Run, other: Run, grader: Grader, with_outputs: Callable[[Run], Run]
+) -> list[Run]:
     differing = [
         (before, after)
         for id, before in one.results.items()
@@ -62,9 +97,8 @@ def graded_alike(
         and before.graded_otherwise(after)
     ]
     if not differing:
-        return one, other, []
-    grader = Grader.of(workspace.without_items().settings, workspace)
-    both, notices = [one, other], []
+        return [one, other]
+    both = [one, other]
     items = items_of(workspace, other) | items_of(workspace, one)
     for side, run in enumerate((one, other)):
         is_older, due = run.created <= both[1 - side].created, {}
@@ -74,18 +108,14 @@ def graded_alike(
             if (
                 now
                 and now.judge == own.judge
-                and (now.scorers != own.scorers or (is_older and own.scorers == theirs.scorers))
+                and (now.built_in != own.built_in or (is_older and own.scorers == theirs.scorers))
             ):
                 due[own.id] = now, theirs
         if due and (results := _caught_up(with_outputs(run), due, items, grader)):
             both[side] = replace(
                 run, results={**run.results, **results}, pins={**run.pins, "grader": grader.pin}
             )
-            advice = (
-                f"The outputs of {run.name} were graded again, by today's scorers and judge. To save that"
-            )
-            notices.append(Fix(advice, f"goldengit regrade {run.name}"))
-    return both[0], both[1], list(notices)
+    return both
 
 
 def _caught_up(
@@ -95,13 +125,13 @@ def _caught_up(
 
     def again(id: str) -> Result | None:
         (now, theirs), old = due[id], run.results[id]
-        outputs = [canonical(trial.replies) for trial in old.trials if trial.verdict in GRADED]
+        outputs = [canonical(trial.replies) for trial in old.trials if trial.verdict in ANSWERED]
         if any(output == "[]" or HIDDEN in output for output in outputs):
             return None
         # Format 1 has no reply's `error` or ending, so the same answer may have had them then too.
         others = [reply for trial in theirs.trials if trial.verdict != "pass" for reply in trial.replies]
         marked = [canonical(each["output"]) for each in others if "error" in each or "finish_reason" in each]
-        if old.scorers != theirs.scorers and any(each in output for each in marked for output in outputs):
+        if old.built_in != theirs.built_in and any(each in output for each in marked for output in outputs):
             return None
         return _regraded(now, old, items[id], items[id], grader, _judges(old))
 
@@ -135,14 +165,30 @@ def _regraded(
         return replace(new, trials=(trial,) * len(new.trials))
     unchanged = old.fingerprint == item.fingerprint
     if unchanged and not any(trial.replies for trial in old.trials):
-        return replace(new, trials=old.trials, judge=old.judge, scorers=old.scorers)
+        return with_scorers(_as_it_was(new, old), item, grader)
     same = _same_checks(item, item if unchanged else was)
-    if new.grading != old.grading or stale & _judges(old):
+    if (new.judge, new.built_in) != (old.judge, old.built_in) or stale & _judges(old):
         same = {key for key in same if SCORERS[key[0]].live}
+    # A scorer of dataset.yaml may read any field of the item.
+    pinned = {name for name, _ in new.declared.items() & old.declared.items()} if unchanged else set()
+    scores = [score for trial in old.trials for score in trial.checks if score.criterion.startswith(DECLARED)]
+    pinned -= {
+        scorer_of(s.criterion)
+        for s in scores
+        if s.by in stale or s.value is None or s.verdict == "unverified"
+    }
+    same |= {(score.criterion, None) for score in scores if scorer_of(score.criterion) in pinned}
     # Another tool's verdict, or a test's own assertion, has no checks that could be made again.
-    is_ours = not unchanged or new.judge != old.judge
-    trials = (_trial(item, each, same, grader) if is_ours or each.checks else each for each in old.trials)
-    return replace(new, trials=tuple(trials))
+    is_foreign = any(
+        trial.verdict in GRADED and not any(s.verdict for s in trial.checks) for trial in old.trials
+    )
+    if is_foreign and unchanged and new.judge == old.judge:
+        return with_scorers(_as_it_was(new, old), item, grader)
+    return replace(new, trials=tuple(_trial(item, each, same, grader) for each in old.trials))
+
+
+def _as_it_was(new: Result, old: Result) -> Result:
+    return replace(new, trials=old.trials, judge=old.judge, scorers=old.scorers, scores_only=old.scores_only)
 
 
 def _same_checks(item: Item, was: Item | None) -> set[tuple[str, int | None]]:
@@ -163,10 +209,17 @@ def _trial(item: Item, old: Trial, same: set[tuple[str, int | None]], grader: Gr
     scores = {(score.criterion, score.turn): score for score in old.checks if score.verdict != "unverified"}
     replies = [read_again(reply, grader.field) for reply in old.replies]
     reads_alike = replies == list(old.replies)
-    known = {key: scores[key] for key in same & scores.keys() if reads_alike or SCORERS[key[0]].live}
+    known = {
+        key: scores[key]
+        for key in same & scores.keys()
+        if reads_alike or (key[0] in SCORERS and SCORERS[key[0]].live)
+    }
     if HIDDEN in canonical(list(replies)):
         lost = unverified("a secret was removed from the stored output, so it cannot be checked again")
-        known = {check.key: known.get(check.key, lost) for check in grader.checks(item)}
+        had = {scorer_of(key) for key, _ in known if key.startswith(DECLARED)}
+        unscored = (DECLARED + name for name in grader.scorers.of(item) if name not in had)
+        known = {check.key: lost for check in grader.checks(item)} | known
+        known |= {(name, None): replace(lost, criterion=name) for name in unscored}
     stop = None
     if old.verdict == "error" and not any(score.criterion == REPLY for score in old.checks):
         stop = Stop("error", old.reason)

@@ -9,16 +9,19 @@ from typing import NamedTuple, cast
 
 from goldengit.clients.threads import together
 from goldengit.evaluation.grading.grader import JUDGE_CALLS, Grader, Stop
-from goldengit.evaluation.grading.parse_reply import as_reply
+from goldengit.evaluation.grading.numbers import spent_by, values_of
+from goldengit.evaluation.grading.parse_reply import MEASURES, as_reply, measures
+from goldengit.evaluation.grading.rescore import with_scorers
 from goldengit.evaluation.recording import match_results
-from goldengit.evaluation.runs.create import begin
+from goldengit.evaluation.runs.create import begin, finished
 from goldengit.evaluation.runs.options import RunOptions
 from goldengit.formats.results import Results
 from goldengit.formats.results.saved import Saved
 from goldengit.model.errors import BadInput
 from goldengit.model.items.item import Item
 from goldengit.model.reply import Reply
-from goldengit.model.run import Run, Trial
+from goldengit.model.run import Result, Run, Trial
+from goldengit.model.score import GRADED
 from goldengit.scorers.registry import forbidden_calls
 from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
@@ -38,8 +41,17 @@ class _Row(NamedTuple):
 
     @property
     def is_graded_here(self) -> bool:
-        """A model that only calls a tool has answered all the same."""
-        return self.saved.verdict is None and (self.has_output or bool(self.saved.reply.get("tool_calls")))
+        return self.saved.verdict is None and self.has_answer
+
+    @property
+    def has_answer(self) -> bool:
+        """A model that only calls a tool has answered all the same, and so has a retriever."""
+        reply = self.saved.reply
+        return self.has_output or bool(reply.get("tool_calls")) or reply.get("sources") is not None
+
+    @property
+    def has_only_scores(self) -> bool:
+        return self.saved.verdict is None and not self.has_answer and any("scores" in r for r in self.replies)
 
 
 def record(
@@ -59,16 +71,17 @@ def record(
     everything = match_results.match(saved, snapshot, run.results.keys())
     matches = [(item, each) for item, each in everything if item.id in run.results]
     match_results.require_same_items(matches, today.releases)
-    grader = Grader.of(today.settings, workspace)
+    grader = Grader.of(today.settings.with_pins(run.pins), workspace)
     rows = match_results.each_or_refuse(
         zip(matches, match_results.trials(matches), strict=True), partial(_row, grader.field)
     )
     to_grade = [row.item for row in rows if row.is_graded_here]
-    grader.prepare(to_grade)
     graders = [file.tool for file in files if file.tool] + ([grader.pin] if to_grade else [])
     if graders:
         run = replace(run, pins={"grader": ", ".join(dict.fromkeys(graders)), **run.pins})
-    run = _filled(run, items, rows, grader if to_grade else replace(grader, judge=None))
+    with grader.scorers:
+        grader.prepare(to_grade)
+        run = _filled(run, items, rows, grader if to_grade else replace(grader, judge=None))
     runs.save(workspace, run)
     if notify:
         for notice in match_results.skipped(
@@ -82,15 +95,15 @@ def _filled(run: Run, items: Sequence[Item], rows: Sequence[_Row], grader: Grade
     made = together(partial(_trial, grader), rows, JUDGE_CALLS if grader.judge else 1)
     trials = {(row.item.id, row.trial): trial for row, trial in zip(rows, made, strict=True)}
     planned = 1 + max((row.trial for row in rows), default=0)
-    foreign = {row.item.id for row in rows if row.saved.verdict in ("pass", "fail")}
-    results = {
-        item.id: replace(
-            run.results[item.id] if item.id in foreign else grader.signed(run.results[item.id], item),
-            trials=tuple(trials.get((item.id, index), MISSING) for index in range(planned)),
-        )
-        for item in items
-    }
-    return replace(run, results=results, trials=planned, finished=True)
+    foreign = {row.item.id for row in rows if row.saved.verdict in GRADED or row.has_only_scores}
+
+    def result(item: Item) -> Result:
+        made = tuple(trials.get((item.id, index), MISSING) for index in range(planned))
+        blank = replace(run.results[item.id], trials=made)
+        return with_scorers(blank, item, grader) if item.id in foreign else grader.signed(blank, item)
+
+    results = together(result, items, JUDGE_CALLS if grader.scorers.judge and foreign else 1)
+    return finished(replace(run, results={each.id: each for each in results}, trials=planned), items)
 
 
 def _row(field: str | None, entry: tuple[match_results.Match, int]) -> _Row:
@@ -105,7 +118,9 @@ def _replies(item: Item, saved: Saved, field: str | None) -> list[Reply]:
     """A conversation's output is a list, with an output or a whole reply for each turn."""
     if all(value is None for value in saved.reply.values()):
         return []
-    reply = as_reply(saved.reply, field)
+    if not any(value is not None for key, value in saved.reply.items() if key not in MEASURES):
+        return [cast(Reply, {"output": None, **measures(saved.reply)})]
+    reply = as_reply({"output": None, **saved.reply}, field)
     turns = saved.reply.get("output") if item.fields.get("turns") else None
     if isinstance(turns, str):
         with suppress(ValueError, RecursionError):
@@ -120,12 +135,25 @@ def _trial(grader: Grader, row: _Row) -> Trial:
     item, _, saved, replies = row
     if row.is_graded_here:
         return grader.grade(item, replies, seconds=saved.seconds)
+    # Without an answer to score, a row may give a declared scorer's number itself.
+    given = values_of(
+        replace(item, fields={}),
+        grader.secrets.hide(list(replies)),
+        grader.scorers.settings if row.has_answer else (),
+    )
+    bare = Trial(
+        saved.verdict or "measured",
+        seconds=saved.seconds,
+        values=given,
+        spent=spent_by(replies, grader.settings),
+    )
+    if row.has_only_scores or (saved.verdict and not (row.has_answer or saved.reason)):
+        return bare
     verdict = saved.verdict or "unverified"
-    reason = saved.reason if saved.verdict else "its row has neither a verdict nor an output"
-    if not (replies or reason):
-        return Trial(verdict, seconds=saved.seconds)
+    reason = saved.reason if saved.verdict else "its row has neither a verdict, an output nor a score"
     # The stop carries the reason through the grader, which hides secrets in it as in the replies.
-    seen = replace(grader, judge=None).grade(item, replies, stop=Stop("error", reason), seconds=saved.seconds)
+    stop, replies = Stop("error", reason), replies if row.has_answer else ()
+    seen = replace(grader, judge=None).grade(item, replies, stop=stop, seconds=saved.seconds)
     broken = [check for check in seen.checks if check.verdict == "fail"]
     # The row's verdict stands, but for a forbidden call. And an export, which is what leaves a fingerprint,
     # may have held only some of the criteria.
@@ -134,4 +162,5 @@ def _trial(grader: Grader, row: _Row) -> Trial:
     reason = "" if verdict == "pass" else seen.reason
     if broken and verdict in ("pass", "unverified"):
         verdict, reason = "fail", broken[0].reason
-    return Trial(verdict, tuple(broken), reason, seen.replies if row.has_output else (), saved.seconds)
+    kept = {"replies": seen.replies, "output_hash": seen.output_hash}
+    return bare.but(verdict=verdict, checks=tuple(broken), reason=reason, **kept)

@@ -2,12 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import sha256
 
 from goldengit.clients.redaction import Secrets
 from goldengit.evaluation.runs import provenance
 from goldengit.evaluation.runs.code import Code
+from goldengit.evaluation.runs.labels import labels_among, with_answers
 from goldengit.evaluation.runs.options import RunOptions
 from goldengit.model.errors import BadInput, Fix, Refused
 from goldengit.model.items.item import Item
@@ -15,6 +18,7 @@ from goldengit.model.items.selection import Filters, select
 from goldengit.model.parsing import globs
 from goldengit.model.pointer import stays_inside
 from goldengit.model.run import Result, Run, Trial
+from goldengit.model.score import GRADED, scorer_of
 from goldengit.model.snapshot import Snapshot
 from goldengit.storage.dvc import objects
 from goldengit.storage.git.trees import WorkTree
@@ -76,10 +80,27 @@ def begin(
         code=code.hashes(settings),
         withdrawn=_withdrawn(snapshot, {item.id for item in (*eligible, *retired)}, release),
         retired_held_out=tuple(item.id for item in retired if item.held_out),
+        lower_is_better=tuple(name for name, lower in settings.directions.items() if lower),
+        labels=labels_among(eligible),
     )
     if options.baseline:
         baselines.require_eligible(run)
     return run, items
+
+
+def finished(run: Run, items: Iterable[Item]) -> Run:
+    """The run with what only all its trials can tell: the labels given, and which scorers give verdicts."""
+    results, unsure = dict(run.results), [each for each in run.results.values() if each.scores_only]
+    scores = (score for each in unsure for trial in each.trials for score in trial.checks)
+    deciding = {scorer_of(score.criterion) for score in scores if score.verdict in GRADED}
+    results |= {
+        each.id: replace(each, scores_only=False)
+        for each in unsure
+        if deciding & each.declared.keys() and "measured" not in (trial.verdict for trial in each.trials)
+    }
+    if run.labels:
+        results |= {item.id: with_answers(results[item.id], item, run.labels) for item in items}
+    return replace(run, results=results, finished=True)
 
 
 def identity(workspace: Workspace, name: str | None) -> tuple[str, str]:

@@ -6,9 +6,12 @@ from itertools import product
 
 from goldengit.model.items.fields import Fields, steps
 from goldengit.model.items.item import Item
+from goldengit.model.items.selection import fits
 from goldengit.model.settings import Settings
 from goldengit.model.words import count, some
 from goldengit.scorers.registry import Scorer, checks_of
+
+RUBRIC_NEEDS_JUDGE = "a `rubric` scorer needs a judge: set `judge` in dataset.yaml"
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,11 @@ def _problems(item: Item, settings: Settings) -> Iterator[str]:
         for name in step[field] if isinstance(step.get(field), dict) else ():
             if name not in (settings.tools or ()):
                 yield f"{field} names the tool `{name}`, which is not under `tools` in dataset.yaml"
+    scorers = [scorer for scorer in settings.scorers.values() if fits(item, scorer.where)]
+    if "relevant_sources" in item.fields and not any(scorer.metric for scorer in scorers):
+        yield "relevant_sources needs a metric: set `scorers: {ndcg: {metric: ndcg@10}}` in dataset.yaml"
+    if not settings.judge and any(scorer.rubric for scorer in scorers):
+        yield RUBRIC_NEEDS_JUDGE
     for check in checks_of(item):
         if check.scorer.flag and not settings.judge:
             yield "with no `judge`, behaviour checks need the target's own flags, such as `refused`"

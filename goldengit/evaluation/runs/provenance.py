@@ -8,6 +8,7 @@ from goldengit.clients.redaction import Secrets
 from goldengit.evaluation import targets
 from goldengit.evaluation.runs.code import Code, settings_hash
 from goldengit.evaluation.runs.options import RunOptions
+from goldengit.evaluation.runs.overrides import safe_to_store
 from goldengit.model.items.fingerprint import digest
 from goldengit.model.run import Run
 from goldengit.model.settings import Settings
@@ -64,6 +65,8 @@ def remembered(options: RunOptions, secrets: Secrets) -> dict[str, Any]:
         "target": given if safe else None,
         "at": options.at,
         "pins": secrets.hide(dict(options.pins)),
+        "overrides": safe_to_store(options.overrides, secrets),
+        "overridden": list(options.overrides),
         "jobs": options.jobs,
         "timeout": options.timeout,
         "baseline": secrets.hide(options.why or "") if options.promote else None,

@@ -1,24 +1,27 @@
 """Scoring a system: a new run, or the rest of an earlier one."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count
+from functools import cache
 
 from goldengit.evaluation import targets
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.runs import provenance
 from goldengit.evaluation.runs.code import Code
-from goldengit.evaluation.runs.create import UNTRIED, begin
+from goldengit.evaluation.runs.create import UNTRIED, begin, finished
 from goldengit.evaluation.runs.options import JOBS, TIMEOUT, Progress, RunOptions
 from goldengit.evaluation.runs.preflight import MissingSetup, missing_setup, one_at_a_time
+from goldengit.evaluation.runs.overrides import overridden, pins_for
 from goldengit.evaluation.runs.scheduler import Planned, Scheduler
-from goldengit.model.errors import BadInput, Fix, Refused
-from goldengit.model.held_out import name_of
+from goldengit.evaluation.runs.stopping import Stopping
+from goldengit.model.errors import BadInput, Fix, NothingFailed, Refused
+from goldengit.model.held_out import name_of, visible
 from goldengit.model.items.item import Item
+from goldengit.model.items.selection import select
 from goldengit.model.run import Result, Run, Trial
 from goldengit.model.settings import Settings
 from goldengit.model.words import some
-from goldengit.scorers.registry import checks_of
 from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
 
@@ -35,8 +38,9 @@ class _Plan:
     settings: Settings
     options: RunOptions
 
-    def scheduler(self, workspace: Workspace) -> Scheduler:
-        return Scheduler(workspace, self.settings, self.options.jobs or JOBS, self.options.timeout or TIMEOUT)
+    def scheduler(self, workspace: Workspace, stopping: Stopping) -> Scheduler:
+        jobs, seconds = self.options.jobs or JOBS, self.options.timeout or TIMEOUT
+        return Scheduler(workspace, self.settings, jobs, seconds, stopping=stopping)
 
 
 def run(
@@ -45,12 +49,15 @@ def run(
     progress: Progress | None = None,
     started: Started | None = None,
     code: Code | None = None,
+    stopping: Stopping | None = None,
 ) -> Run:
     """Make a run and save it. Each trial is on disk as soon as it ends."""
-    code = code or Code(workspace.repo)
+    code, stopping = code or Code(workspace.repo), stopping or Stopping(options.max_cost)
     plan = (
         _resumed(workspace, options.resume, options, code)
         if options.resume
+        else _retried(workspace, options.failed, options, code)
+        if options.failed
         else _new(workspace, options, code)
     )
     # Errors go last: one that hangs again would hold up the items after it.
@@ -62,15 +69,25 @@ def run(
     retried = plan.run.crashes_retried + len(rounds["error"])
     plan = replace(plan, run=replace(plan.run, crashes_retried=retried))
     models = set(filter(None, plan.run.pins.get(provenance.ANSWERED_BY, "").split(", ")))
-    total, ended = sum(map(len, rounds.values())), count(1)
+    total, ended = sum(map(len, rounds.values())), 0
+    stopping.known_to_err = _known_to_err(workspace, plan.run)
 
     def done(id: str, number: int, trial: Trial) -> None:
+        nonlocal ended
+        ended += 1
         journal.add(id, number, trial)
         models.update(filter(None, (reply.get("model") for reply in trial.replies)))
         if progress:
-            progress(next(ended), total)
+            progress(ended, total)
 
-    with plan.scheduler(workspace) as scheduler:
+    def concluded(run: Run) -> Run:
+        edited = {"edited": change} if (change := code.change()) else {}
+        run = finished(
+            replace(run, pins={**run.pins, **provenance.answered_by(models), **edited}), plan.items
+        )
+        return replace(run, finished=False, stopped=stopping.reason) if ended < total else run
+
+    with plan.scheduler(workspace, stopping) as scheduler:
         scheduler.prepare(plan.items)
         with runs.Journal(workspace, plan.run) as journal, scheduler:
             if started:
@@ -78,8 +95,8 @@ def run(
                 started(plan.run, [*missing_setup(plan.items, plan.settings), *slow])
             for planned in rounds.values():
                 scheduler.run(planned, done)
-            edited = {"edited": change} if (change := code.change()) else {}
-            return journal.finish(provenance.answered_by(models) | edited)
+            stopping.known_to_err = None
+            return journal.finish(concluded)
 
 
 def settings_for(
@@ -93,7 +110,10 @@ def settings_for(
 def _new(workspace: Workspace, options: RunOptions, code: Code) -> _Plan:
     snapshot = workspace.snapshot(options.at)
     settings = workspace.without_items().settings if options.at else snapshot.settings
-    settings = targets.chosen(options.target, settings)
+    settings = overridden(
+        targets.chosen(options.target, settings) if options.target else settings, options.overrides
+    )
+    settings = targets.chosen(None, settings)
     grader = Grader.of(settings, workspace)
     pins = provenance.pins(workspace.repo, settings, grader.secrets)
     if options.pins.get("model", pins.get("model")) != pins.get("model", options.pins.get("model")):
@@ -101,16 +121,63 @@ def _new(workspace: Workspace, options: RunOptions, code: Code) -> _Plan:
             f"the target calls the model {pins['model']}, so it cannot be pinned as {options.pins['model']}"
         )
         raise BadInput(cause, "change `target.model` in dataset.yaml, or leave the pin out")
-    pins = {**pins, **options.pins, "grader": grader.pin}
+    pins = {**pins, **options.pins, **pins_for(options.overrides, grader.secrets), "grader": grader.pin}
     trials = settings.trials if options.trials is None else options.trials
     run, items = begin(workspace, snapshot, replace(options, pins=pins, trials=trials), code)
     results = dict(run.results)
     for item in items:
         results[item.id] = grader.signed(results[item.id], item)
-        if not any(checks_of(item)):
+        if not grader.scores(item):
             results[item.id] = replace(results[item.id], trials=(grader.grade(item, ()),) * run.trials)
     remembered = {**run.options, **provenance.remembered(options, grader.secrets)}
-    return _Plan(replace(run, results=results, options=remembered), items, settings, options)
+    return _Plan(replace(run, results=results, options=remembered), items, settings.with_pins(pins), options)
+
+
+def _known_to_err(workspace: Workspace, run: Run) -> Callable[[str], bool]:
+    """What crashed in this run so far, or in the baseline. That is read only once something crashes."""
+
+    @cache
+    def ids() -> set[str]:
+        results = list(run.results.values())
+        with suppress(BadInput):
+            results += runs.load(workspace, runs.resolve(workspace, "baseline").name).results.values()
+        return {each.id for each in results if any(trial.verdict == "error" for trial in each.trials)}
+
+    return lambda id: id in ids()
+
+
+def _retried(workspace: Workspace, ref: str, given: RunOptions, code: Code) -> _Plan:
+    """The open items that a run did not pass, for its target as the code now is."""
+    old = runs.load(workspace, runs.resolve(workspace, ref).name)
+    stored, at = old.options, given.at or old.options.get("at")
+    failed = {each.id: each for each in old.split(held_out=False) if not each.is_sound}
+    statuses = ("active", "draft") if old.drafts or given.drafts else ("active",)
+    items = visible(workspace.snapshot(at).items.values())
+    asked = {item.id for item in select(items, given.filters) if item.status in statuses}
+    if not (ids := sorted(failed.keys() & asked)):
+        raise NothingFailed(f"{old.name} has no failed item to try again")
+    options = replace(
+        given,
+        target=given.target or stored.get("target"),
+        at=at,
+        trials=given.trials or old.trials,
+        drafts=len(statuses) > 1,
+        pins={**stored.get("pins", {}), **given.pins},
+        overrides={**stored.get("overrides", {}), **given.overrides},
+        filters={"id": ids},
+    )
+    plan = _new(workspace, options, code)
+    was_given = stored.get("overridden") or (old.has_code_of(plan.run) and "target" in old.pins)
+    if was_given and not (given.target or given.overrides) and plan.run.pins["target"] != old.pins["target"]:
+        raise Refused(f"{old.name} scored another target", Fix("name the target", "--target"))
+    results = plan.run.results.values()
+    changed = [
+        each.id
+        for each in results
+        if (each.fingerprint, each.grading) != (failed[each.id].fingerprint, failed[each.id].grading)
+    ]
+    about = {"failed": {"run": old.name, "redefined": changed}}
+    return replace(plan, run=replace(plan.run, options={**plan.run.options, **about}))
 
 
 def _resumed(workspace: Workspace, ref: str, options: RunOptions, code: Code) -> _Plan:
@@ -174,8 +241,13 @@ def _again(workspace: Workspace, run: Run, ids: Sequence[str], given: RunOptions
         release=run.release,
         drafts=run.drafts,
         pins={**stored.get("pins", {}), **given.pins},
+        overrides={**stored.get("overrides", {}), **given.overrides},
     )
     plan = _new(workspace, options, code)
+    if lacking := [name for name in stored.get("overridden", ()) if name not in options.overrides]:
+        raise Refused(
+            f"{run.name} was made with {some(lacking)} set", Fix("set it again", f"--set {lacking[0]}=...")
+        )
     pins = [key for key in provenance.changed_pins(run, plan.run, plan.settings) if key != "grader"]
     if "target" in pins:
         cause = f"{run.name} scored another target, {run.pins['target']}"

@@ -10,9 +10,11 @@ from goldengit.clients import env_vars
 from goldengit.clients.threads import Threads, together
 from goldengit.evaluation import targets
 from goldengit.evaluation.grading import verifiers
+from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import Grader, Stop
 from goldengit.evaluation.runs.preflight import has_side_effects, missing_profile, reads
 from goldengit.evaluation.runs.trial import System
+from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.evaluation.targets.protocol import Host, Place
 from goldengit.model.items.fields import steps
 from goldengit.model.items.item import Item
@@ -33,7 +35,14 @@ class Scheduler(ExitStack):
     """The system stays connected until this is closed, or an item needs another profile."""
 
     def __init__(
-        self, workspace: Workspace, settings: Settings, jobs: int, seconds: float, place: Place | None = None
+        self,
+        workspace: Workspace,
+        settings: Settings,
+        jobs: int,
+        seconds: float,
+        place: Place | None = None,
+        scorers: Scorers | None = None,
+        stopping: Stopping | None = None,
     ) -> None:
         super().__init__()
         self._place = place or Place(workspace.repo.root)
@@ -44,7 +53,9 @@ class Scheduler(ExitStack):
         self._attachments: dict[str, Path] = {}
         self._reads: set[tuple[str, str]] = set()
         self._resets = self._gave_grace = False
-        self.grader = Grader.of(settings, workspace)
+        self.grader, self._stopping = Grader.of(settings, workspace, scorers), stopping or Stopping()
+        if not scorers:
+            self.enter_context(self.grader.scorers)
 
     def prepare(self, items: Sequence[Item]) -> None:
         """Raise `BadInput` now if anything that these items need cannot be had or started."""
@@ -83,10 +94,13 @@ class Scheduler(ExitStack):
         turn, others = threading.Lock(), []
 
         def attempt(each: Planned) -> None:
+            if not self._stopping.allows_call():
+                return
             trial = system.trial(*each)
             with turn:
                 if not system.closed.is_set():  # Else it may have failed only because we stopped it.
                     done(each[0].id, each[1], trial)
+                    self._stopping.add(each[0].id, trial)
 
         # Those with side effects go first, so that no other item's hung call can affect them.
         for each in group:

@@ -3,13 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from math import ceil
 from typing import Any
 
+from goldengit.evaluation.runs.labels import Confusion, confusion
+from goldengit.evaluation.runs.means import Mean, Scale, means, names_in, percentile
+from goldengit.model.grouping import grouped
 from goldengit.model.run import Result, Run, Tally, Trial
-from goldengit.model.score import SCORED
+from goldengit.model.score import SCORED, SOUND, scorer_of
 from goldengit.stats.intervals import Interval, wilson
 from goldengit.stats.reliability import pass_hat_k
+
+_SPENT = ("cost", "input_tokens", "output_tokens", "judge_cost", "judge_tokens")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,23 @@ class Summary:
     """For each k, the chance that k trials of an item all pass."""
     latency: Mapping[str, float]
     """The median, 95th percentile and longest time of a trial, in seconds; empty if none was timed."""
+    scores: Mapping[str, Mean]
+    """Each score over the open items, with `cost`, `tokens` and `seconds`."""
+    slice_scores: Mapping[str, Mapping[str, Mean]]
+    held_out_scores: Mapping[str, Mean]
+    spent: Mapping[str, float]
+    """The known totals of `cost`, `input_tokens`, `output_tokens`, `judge_cost` and `judge_tokens`."""
+    unpriced: int
+    """How many trials reported tokens, of a model that has no price."""
+    labels: Confusion | None
+    """Precision, recall and F1, where the answer is a label."""
+
+    @property
+    def fixed(self) -> list[str]:
+        """Where the run tried another's failed items: those that now pass the same test."""
+        earlier = self.run.options.get("failed")
+        sound = (each.id for each in self.run.split(held_out=False) if each.is_sound)
+        return [id for id in sound if id not in earlier["redefined"]] if earlier else []
 
     def as_json(self) -> dict[str, Any]:
         run, results = self.run, self.run.split(held_out=False)
@@ -51,13 +72,20 @@ class Summary:
             **{key: [each.id for each in getattr(self, key)] for key in ("errors", "unverified", "flaky")},
             "pass_hat_k": {str(k): chance for k, chance in self.pass_hat.items()},
             "latency": dict(self.latency),
+            "scores": _as_json(self.scores),
+            "slice_scores": {name: _as_json(scores) for name, scores in self.slice_scores.items()},
+            "held_out_scores": _as_json(self.held_out_scores),
+            "spent": dict(self.spent),
+            "labels": self.labels and self.labels.as_json(),
+            "stopped": run.stopped or None,
+            **({"fixed": self.fixed} if "failed" in run.options else {}),
             "verdicts": {each.id: [trial.verdict for trial in each.trials] for each in results},
             "reasons": {each.id: reason for each in results if (reason := why(each.trials))},
         }
 
 
 def summarise(run: Run) -> Summary:
-    """A run's pass rates by slice and scenario, its flaky items and pass^k.
+    """A run's pass rates by slice and scenario, its scores, what it spent, its flaky items and pass^k.
 
     print(goldengit.summarise(run).open.rate)
     """
@@ -66,10 +94,18 @@ def summarise(run: Run) -> Summary:
     counts = []
     for result in results:
         verdicts = [trial.verdict for trial in result.trials]
-        counts.append((verdicts.count("pass"), sum(verdict in SCORED for verdict in verdicts)))
+        counts.append(
+            (verdicts.count("pass"), result.in_pass_rate * sum(each in SCORED for each in verdicts))
+        )
         for verdict in set(verdicts):
             having[verdict].append(result)
     chances = {k: pass_hat_k(counts, k) for k in range(1, run.trials + 1)}
+    everything, lower = list(run.results.values()), run.lower_is_better
+    scales = [
+        Scale.of(name, name in lower or scorer_of(name) in lower, results, {}) for name in names_in(results)
+    ]
+    slices = grouped(results, lambda each: each.slice)
+    spent = [trial.spent for each in everything for trial in each.trials]
     return Summary(
         run,
         Tally.of(results),
@@ -84,7 +120,21 @@ def summarise(run: Run) -> Summary:
         [result for result, (passes, scored) in zip(results, counts, strict=True) if 0 < passes < scored],
         {k: chance for k, chance in chances.items() if chance is not None},
         _latency(trial.seconds for result in results for trial in result.trials if trial.seconds is not None),
+        means(results, scales),
+        {name: means(slices[name], scales) for name in sorted(slices)} if any(slices) else {},
+        means(run.split(held_out=True), scales),
+        {
+            name: sum(known)
+            for name in _SPENT
+            if (known := [getattr(each, name) for each in spent if getattr(each, name) is not None])
+        },
+        sum(each.tokens is not None and each.cost is None for each in spent),
+        confusion(results),
     )
+
+
+def _as_json(scores: Mapping[str, Mean]) -> dict[str, Any]:
+    return {name: mean.as_json() for name, mean in scores.items()}
 
 
 def interval(tally: Tally) -> Interval:
@@ -98,7 +148,7 @@ def rate_json(tally: Tally) -> dict[str, Any]:
 def why(trials: Iterable[Trial]) -> str:
     """The reason of the first trial that did not pass. Without the outputs, its checks stand in."""
     for trial in sorted(trials, key=lambda trial: trial.verdict not in SCORED):
-        if trial.verdict != "pass":
+        if trial.verdict not in SOUND:
             checks = [check for check in trial.checks if check.verdict not in ("pass", None)]
             named = (check.reason or f"{check.criterion}: {check.verdict}" for check in checks)
             return trial.reason or "; ".join(named) or trial.verdict
@@ -115,4 +165,4 @@ def _by(label: str, results: Iterable[Result]) -> dict[str, Tally]:
 def _latency(times: Iterable[float]) -> dict[str, float]:
     ordered = sorted(times)
     shares = {"median": 0.5, "p95": 0.95, "max": 1} if ordered else {}
-    return {name: ordered[ceil(share * len(ordered)) - 1] for name, share in shares.items()}
+    return {name: percentile(ordered, share) for name, share in shares.items()}

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
+from goldengit.formats.results.numbers import measures_in
 from goldengit.formats.results.saved import Saved, parse_verdict
 from goldengit.formats.tables.columns import USUAL_NAMES
 from goldengit.formats.tables.rows import Table, find_columns, fold, lookup, noting_fault, refuse_rows
@@ -25,6 +26,11 @@ COLUMNS: dict[str, tuple[str, ...]] = {
     "reason": ("explanation",),
     "trial": ("repeat", "epoch"),
     "system": ("model",),
+    "input_tokens": ("prompt_tokens",),
+    "output_tokens": ("completion_tokens",),
+    "seconds": ("latency_seconds", "duration_seconds"),
+    "milliseconds": ("latency_ms", "duration_ms"),
+    **dict.fromkeys(("scores", "usage", "cost"), ()),
     **dict.fromkeys(
         ("sources", "refused", "asked_clarification", "asked_confirmation", "escalated", "fingerprint"), ()
     ),
@@ -44,7 +50,7 @@ def read(table: Table, mapping: Mapping[str, str]) -> list[Saved]:
     for row in table.rows:
         with noting_fault(faults, table.name, row.line):
             cells = {field: lookup(row.cells, keys) for field, keys in columns.items()}
-            results.append(_result(f"{table.name}:{row.line}", cells))
+            results.append(_result(f"{table.name}:{row.line}", cells, mapping))
     refuse_rows(faults)
     return results
 
@@ -60,14 +66,16 @@ def _columns(table: Table, mapping: Mapping[str, str]) -> dict[str, tuple[str, .
         if len(found) > 1:
             raise BadInput(f"{table.name}: any of {some(found)} could be the {field}", _how(field, found[0]))
         columns[field] = (found[0],)
+    columns = {name: (name,) for name in free if name.startswith("scores.")} | columns
     if "verdict" in columns and "verdict" not in mapping and _is_vague(table, columns):
         [column] = columns.pop("verdict")
         if "output" not in mapping:
             other = columns.get("output", (column,))[0]
             fix = Fix("if so, map it to `verdict`; to grade the outputs here", f"--map output={other}")
             raise BadInput(f"{table.name}: is the column `{column}` the verdict?", fix)
-    for field, other in (("id", "input"), ("verdict", "output")):
-        if field not in columns and other not in columns:
+    given = {name.partition(".")[0] for name in columns}
+    for field, other, *more in (("id", "input"), ("verdict", "output", "scores", "sources")):
+        if given.isdisjoint((field, other, *more)):
             raise BadInput(
                 f"{table.name} has no `{field}` or `{other}` among its columns: {some(table.columns)}",
                 _how(field, nearest(field, table.columns) or "COLUMN"),
@@ -87,7 +95,7 @@ def _how(field: str, column: str) -> Fix:
     return Fix("say which it is", f"--map {field}={column}")
 
 
-def _result(place: str, cells: Mapping[str, Any]) -> Saved:
+def _result(place: str, cells: Mapping[str, Any], mapped: Collection[str]) -> Saved:
     verdict, reason = _verdict(cells.get("verdict")), as_text(cells.get("reason") or "")
     error = cells.get("error")
     # Some runners put the reason for an ordinary failure under `error`.
@@ -96,6 +104,9 @@ def _result(place: str, cells: Mapping[str, Any]) -> Saved:
     reply = {field: cells.get(field) for field in _REPLY}
     for field in ("sources", "tool_calls"):
         reply[field] = _listed(reply[field])
+    # Beside a verdict or an output, a column that is called `cost` or `scores` may hold anything.
+    is_more = verdict or reply["output"] is not None
+    measures, seconds = measures_in(cells, mapped if is_more else cells)
     return Saved(
         place,
         id=cells.get("id"),
@@ -103,7 +114,8 @@ def _result(place: str, cells: Mapping[str, Any]) -> Saved:
         fingerprint=cells.get("fingerprint"),
         verdict=verdict,
         reason=reason,
-        reply=reply,
+        reply=reply | measures,
+        duration=seconds,
         trial=cells.get("trial"),
         system=as_text(cells.get("system") or ""),
     )
@@ -114,7 +126,7 @@ def _verdict(value: Any) -> Verdict | None:
         return None
     if verdict := parse_verdict(value):
         return verdict
-    fix = "write pass, fail, error or unverified, and turn a score into one by your own threshold"
+    fix = Fix("write pass, fail, error or unverified, or record a number as a score", "--score NAME=COLUMN")
     raise BadInput(f"`{shorten(as_text(value), 40)}` is not a verdict", fix)
 
 

@@ -6,6 +6,7 @@ from goldengit.model.errors import BadInput
 from goldengit.model.held_out import withheld
 from goldengit.model.items.fields import FIELDS
 from goldengit.model.items.item import Item
+from goldengit.model.settings import Settings
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import did_you_mean, shorten, some
 
@@ -38,6 +39,19 @@ def require_known(filters: Filters, snapshot: Snapshot) -> None:
             others = f"try {some(shorten(each, 30) for each in known)}" if known else "leave the filter out"
             message = f"no item of {snapshot.name} has `{shorten(value)}` for `{field}`"
             raise BadInput(message, did_you_mean(value, known, others))
+
+
+def fits(item: Item, filters: Mapping[str, str | Sequence[str]]) -> bool:
+    listed = {field: [values] if isinstance(values, str) else values for field, values in filters.items()}
+    return not filters or all(
+        _values(item, field) & set(map(str.casefold, listed[field])) for field in listed
+    )
+
+
+def is_tested(item: Item, settings: Settings) -> bool:
+    """Whether it has a criterion, or the settings give it a score."""
+    scorers = (scorer for scorer in settings.scorers.values() if not scorer.metric)
+    return bool(item.criteria or settings.reported or any(fits(item, scorer.where) for scorer in scorers))
 
 
 def _values(item: Item, field: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -96,7 +97,7 @@ class Schema:
             return [self._conform(entry, part.get("items", {})) for entry in value]
         if "string" in types and not isinstance(value, str):
             return json.dumps(value)
-        if "number" in types and isinstance(value, str) and value.replace(".", "", 1).isdecimal():
+        if "number" in types and isinstance(value, str) and re.fullmatch(r"-?[0-9]+\.?[0-9]*", value):
             return float(value)
         return value
 

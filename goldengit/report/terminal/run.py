@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from goldengit.evaluation.runs.means import Mean
 from goldengit.evaluation.runs.summary import Summary, interval, why
 from goldengit.model.run import Listed, Result, Run, Tally
-from goldengit.model.words import count, shorten
+from goldengit.model.words import count, shorten, some
+from goldengit.report import scores
 from goldengit.report.terminal.table import table
 
 MOST_ROWS = 20
@@ -48,18 +50,29 @@ def page(summary: Summary) -> Iterator[str]:
     run, tally = summary.run, summary.open
     unit = "trials" if run.trials > 1 else "items"
     passed = f"{tally.passed:,} of {tally.scored:,} {unit} passed, {percent(tally.rate)} {bounds(tally)}"
-    yield f"{run.name}: {passed if tally.scored else 'no verdicts'}"
+    measured = scores.in_a_line(summary.scores) or "no verdicts"
+    yield f"{run.name}: {passed if tally.scored else measured}"
     yield ""
-    yield from table(_facts(summary), indent=2)
+    yield from table([*_facts(summary), *_figures(summary)], indent=2)
+    yield from section("Fixed", [(some(summary.fixed, 50),)] if summary.fixed else [])
+    means = scores.quality(summary.scores).items()
+    rows = [
+        (name, scores.number(each.mean), scores.bounds(each.interval), count(each.items, "item"))
+        for name, each in means
+    ]
+    yield from section("Scores", rows)
+    yield from section("Labels", scores.label_rows(summary.labels) if summary.labels else [])
     for title, results, verdict in (
         ("Failed", summary.failed, "fail"),
         ("Errors", summary.errors, "error"),
         ("Unverified", summary.unverified, "unverified"),
     ):
         ordered = sorted(results, key=lambda result: result.risk != "high")
+        if run.stopped and verdict == "unverified":  # The untried ones would bury those that went wrong.
+            ordered = results = [each for each in ordered if any(trial.reason for trial in each.trials)]
         yield from section(f"{title} ({len(results):,})", [_row(result, verdict) for result in ordered])
-    yield from section("By slice", _groups(summary.slices))
-    yield from section("By scenario", _groups(summary.scenarios))
+    yield from section("By slice", _groups(summary.slices, summary.slice_scores))
+    yield from section("By scenario", _groups(summary.scenarios, {}))
 
 
 def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
@@ -67,19 +80,30 @@ def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
     yield "dataset", f"{run.dataset} {version(run)}" + (", with drafts" if run.drafts else "")
     yield "commit", commit(run)
     yield from run.pins.items()
+    if earlier := run.options.get("failed"):
+        tried = f"{count(summary.open.items, 'item')} that did not pass in {earlier['run']}"
+        yield "fixed", f"{len(summary.fixed):,} of {tried}"
+        if earlier["redefined"]:
+            yield "redefined", f"{some(earlier['redefined'], 5)}: the test changed, so a pass is no fix"
+    if run.stopped:
+        yield "stopped", run.stopped
     if not run.finished:
         yield "unfinished", f"go on with `goldengit run --resume {run.name}`"
     if run.crashes_retried:
         yield "crashes", f"{count(run.crashes_retried, 'trial')} crashed, and a resume tried again"
-    if run.left_out:
+    if run.left_out and not earlier:
         yield "left out", f"{count(run.left_out, 'item')}, by a filter or shard"
+
+
+def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
+    run = summary.run
     if summary.invalid:
         yield "invalid", f"{count(len(summary.invalid), 'item')} with nothing to check"
     if summary.open.items and not summary.real.items:
         yield "real items", "none: every item is synthetic"
     elif summary.real != summary.open:
         yield "real items", f"{rate(summary.real)} {bounds(summary.real)}"
-    if summary.held_out.items:
+    if summary.held_out.scored or summary.held_out.covered < summary.held_out.items:
         lacking = summary.held_out.items - summary.held_out.covered
         unverified = f", {lacking:,} unverified" if lacking else ""
         yield "held out", f"{rate(summary.held_out)} {bounds(summary.held_out)}{unverified}"
@@ -87,6 +111,16 @@ def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "flaky", f"{len(summary.flaky):,} of {count(summary.open.items, 'item')}"
         shown = {k: chance for k, chance in summary.pass_hat.items() if k <= 5 or k == run.trials}
         yield "pass^k", "  ".join(f"{k}: {chance:.3f}" for k, chance in shown.items())
+    if measured := scores.in_a_line(summary.held_out_scores):
+        yield "held-out scores", measured
+    system, judge = scores.spent(summary.spent)
+    if system:
+        unpriced = f"; {count(summary.unpriced, 'trial')} had no price" * bool(
+            summary.unpriced and "cost" in summary.spent
+        )
+        yield "spent", system + unpriced
+    if judge:
+        yield "judge spent", judge
     if summary.latency:
         yield "latency", ", ".join(f"{name} {seconds:.2f} s" for name, seconds in summary.latency.items())
 
@@ -98,9 +132,14 @@ def _row(result: Result, verdict: str) -> tuple[str, ...]:
     return result.id, result.risk, result.slice, share, "" if reason == verdict else shorten(reason, 100)
 
 
-def _groups(groups: Mapping[str, Tally]) -> list[tuple[str, ...]]:
-    worst_first = sorted(groups.items(), key=lambda group: group[1].rate or 0)
-    return [(name or "(none)", rate(tally), bounds(tally)) for name, tally in worst_first]
+def _groups(groups: Mapping[str, Tally], means: Mapping[str, Mapping[str, Mean]]) -> list[tuple[str, ...]]:
+    rows: list[tuple[str, ...]] = []
+    for name, tally in sorted(groups.items(), key=lambda group: group[1].rate or 0):
+        measured = scores.in_a_line(means.get(name, {}))
+        rows.append(
+            (name or "(none)", rate(tally) if tally.scored or not measured else "", bounds(tally), measured)
+        )
+    return rows
 
 
 def listing(listed: Sequence[Listed]) -> list[str]:
@@ -110,7 +149,9 @@ def listing(listed: Sequence[Listed]) -> list[str]:
             each.run.name,
             each.run.created[:16].replace("T", " "),
             version(each.run),
-            rate(each.open) if each.run.finished else "unfinished",
+            (rate(each.open) if each.open.scored or not each.open.covered else "scores only")
+            if each.run.finished
+            else "unfinished",
             "partial" if each.run.left_out else "",
             marks.get(each.baseline or "", "kept" if each.kept else ""),
         )

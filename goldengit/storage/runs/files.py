@@ -1,15 +1,17 @@
 """A run's record. It is fit for git: it has no text from a reply, and no held-out id.
 
-Format 2 adds to format 1: a score's number and who gave it, the versions of an item's scorers, the hashes
-of the code, and items with more trials than the run planned. So one reader serves both.
+Format 2 only adds to format 1: numbers, who gave a score, the versions of an item's scorers, the hashes
+of the code and the outputs, and items with more trials than the run planned. So one reader serves both.
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
 
@@ -17,16 +19,46 @@ from goldengit.model.errors import BadFile
 from goldengit.model.parsing.schema import require_known_format
 from goldengit.model.run import Result, Run, Tally, Trial
 from goldengit.model.score import Score, Verdict
+from goldengit.model.spending import NOTHING, Spent
 
 FORMAT = 2
 _HEAD = (
     *("name", "dataset", "digest", "created", "version", "commit", "released", "dirty", "finished"),
     *("release", "drafts", "trials", "left_out", "pins", "options"),
-    *("code", "crashes_retried"),
+    *("code", "crashes_retried", "lower_is_better", "labels", "stopped"),
 )
-_SINCE_FORMAT_2 = {"code": (), "crashes_retried": 0}
 _RESULTS = b',\n"results": {'
+_RESERVED = re.compile(r"[\s@=%]").sub
+"""What a scorer's own name for a score must not have, in the spelling of a trial's scores."""
 _json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=dict).encode
+
+
+class Numbers(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What is stored of a trial beside its verdicts and its text."""
+
+    seconds: float | None = None
+    values: dict[str, float] = {}
+    spent: Spent = NOTHING
+    output_hash: str = ""
+
+    @classmethod
+    def of(cls, trial: Trial) -> "Numbers":
+        return cls(trial.seconds, dict(trial.values), trial.spent, trial.output_hash)
+
+    def on(self, bare: Trial, reason: str = "", replies: Any = ()) -> Trial:
+        return Trial(
+            bare.verdict,
+            bare.checks,
+            reason,
+            replies,
+            self.seconds,
+            self.values,
+            self.spent,
+            self.output_hash,
+        )
+
+
+_NO_NUMBERS = Numbers()
 
 
 class _Row(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -34,6 +66,7 @@ class _Row(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
     verdicts: tuple[Verdict, ...]
     checks: tuple[str, ...] = ()
+    numbers: tuple[Numbers, ...] = ()
     slice: str = ""
     risk: str = "medium"
     scenario: str = ""
@@ -41,10 +74,14 @@ class _Row(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     family: str = ""
     judge: str = ""
     scorers: str = ""
+    failure_type: str = ""
+    scores_only: bool = False
+    label: str = ""
+    answered: tuple[str, ...] = ()
     fingerprint: str
 
 
-_LABELS = _Row.__struct_fields__[2:]
+_LABELS = _Row.__struct_fields__[3:]
 
 
 class _Results(msgspec.Struct):
@@ -112,8 +149,9 @@ def with_results(run: Run, body: Mapping[str, Any], held_out: bool) -> Run:
 def _run(body: Mapping[str, Any], path: str) -> Run:
     require_known_format(body, path, FORMAT)
     # The file's name is the run's, so a copy under another name is a run of its own.
-    body = {**_SINCE_FORMAT_2, **body}
-    head = {key: body[key] for key in _HEAD} | {"name": path.rpartition("/")[2].removesuffix(".json")}
+    head = {key: body[key] for key in _HEAD if key in body} | {
+        "name": path.rpartition("/")[2].removesuffix(".json")
+    }
     sealed = body["held_out"] if body["held_out"]["items"] else None
     if body["trials"] < 1:
         raise ValueError
@@ -124,13 +162,17 @@ def _row(result: Result) -> Any:
     checks = tuple(map(spelled, result.trials))
     verdicts = tuple(trial.verdict for trial in result.trials)
     labels = {name: getattr(result, name) for name in _LABELS}
-    return msgspec.to_builtins(_Row(verdicts=verdicts, checks=checks if any(checks) else (), **labels))
+    numbers = tuple(map(Numbers.of, result.trials))
+    numbers = numbers if any(each != _NO_NUMBERS for each in numbers) else ()
+    row = _Row(verdicts=verdicts, checks=checks if any(checks) else (), numbers=numbers, **labels)
+    return msgspec.to_builtins(row)
 
 
-@lru_cache(200_000)  # Most rows are the same from run to run, and the audit reads twenty runs.
 def _result(id: str, row: _Row, held_out: bool, format: int) -> Result:
     pairs = zip(row.verdicts, row.checks or [""] * len(row.verdicts), strict=True)
     trials = tuple(bare_trial(verdict, checks, format) for verdict, checks in pairs)
+    if row.numbers:
+        trials = tuple(numbers.on(trial) for numbers, trial in zip(row.numbers, trials, strict=True))
     return Result(id, trials=trials, held_out=held_out, **{name: getattr(row, name) for name in _LABELS})
 
 
@@ -138,12 +180,17 @@ def spelled(trial: Trial) -> str:
     """Its scores as `criterion@turn=verdict:number:by`, such as `must_call@2=fail rubric=pass::judge`."""
     words = []
     for score in trial.checks:
-        word = f"{score.criterion}{f'@{score.turn}' if score.turn else ''}={score.verdict or ''}"
+        criterion = _RESERVED(_escaped, score.criterion) if "." in score.criterion else score.criterion
+        word = f"{criterion}{f'@{score.turn}' if score.turn else ''}={score.verdict or ''}"
         value = "" if score.value is None else repr(score.value)
         words.append(
             f"{word}:{value}".removesuffix(":") if score.by == "rule" else f"{word}:{value}:{score.by}"
         )
     return " ".join(words)
+
+
+def _escaped(character: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in character[0].encode())
 
 
 @lru_cache(4096)  # A large run has few distinct trials, and making them is most of the cost of reading it.
@@ -154,7 +201,7 @@ def bare_trial(verdict: Verdict, checks: str, format: int = FORMAT) -> Trial:
         criterion, _, turn = where.partition("@")
         said, value, by = (*found.split(":", 2), None, None)[:3]
         score = {
-            "criterion": criterion,
+            "criterion": unquote(criterion),
             "turn": turn or None,
             "verdict": said or None,
             "value": value or None,

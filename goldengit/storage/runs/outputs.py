@@ -14,6 +14,8 @@ from operator import getitem
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import msgspec
+
 from goldengit.model.errors import BadInput
 from goldengit.model.parsing.schema import require_known_format
 from goldengit.model.reply import Reply
@@ -38,13 +40,13 @@ class Writer:
         reasons, replies = [score.reason for score in trial.checks], trial.replies
         detail = {"reason": trial.reason, "reasons": any(reasons) and reasons}
         entry = {"id": id, "trial": index, "verdict": trial.verdict, "checks": files.spelled(trial)}
-        entry |= {"seconds": trial.seconds, **{key: value for key, value in detail.items() if value}}
+        numbers = files.Numbers.of(trial)
+        entry |= msgspec.to_builtins(numbers) | {key: value for key, value in detail.items() if value}
         line = files.encode({**entry, "replies": replies} if replies else entry) + b"\n"
         start = self._write(line)
         if not replies:
             return trial
-        stored = _stored(self._path, start, line, "replies")
-        return Trial(trial.verdict, trial.checks, trial.reason, stored, trial.seconds)
+        return numbers.on(trial, trial.reason, _stored(self._path, start, line, "replies"))
 
     def head(self, results: Mapping[str, Any] = {}) -> None:
         self._write(files.encode({"format": FORMAT, **results}) + b"\n", is_head=True)
@@ -144,15 +146,15 @@ def _with_trials(run: Run, trials: Mapping[tuple[str, int], Trial]) -> Run:
 
 
 def _detailed(trial: Trial, detail: Mapping[str, Any], replies: Replies | tuple[()]) -> Trial:
-    checks = trial.checks
     if "reasons" in detail:
-        checks = tuple(replace(each, reason=why) for each, why in zip(checks, detail["reasons"], strict=True))
-    return Trial(trial.verdict, checks, detail.get("reason", ""), replies, detail.get("seconds"))
+        said = zip(trial.checks, detail["reasons"], strict=True)
+        trial = Trial(trial.verdict, tuple(replace(each, reason=why) for each, why in said))
+    return msgspec.convert(detail, files.Numbers).on(trial, detail.get("reason", ""), replies)
 
 
 def _has_details(trial: Trial) -> bool:
     said = trial.reason or any(score.reason for score in trial.checks)
-    return bool(said or trial.seconds is not None or trial.replies)
+    return bool(said or trial.scores or trial.replies)
 
 
 def _lines(file: Path) -> Iterator[tuple[int, bytes]]:

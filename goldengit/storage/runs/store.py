@@ -6,7 +6,7 @@ and as DVC pointers once kept.
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -91,7 +91,7 @@ class Journal(ExitStack):
 
     def __init__(self, workspace: Workspace, run: Run) -> None:
         super().__init__()
-        self._workspace, self._run = workspace, replace(run, finished=False)
+        self._workspace, self._run = workspace, replace(run, finished=False, stopped="")
         self._writers = {
             key: outputs.Writer(_file(workspace, run.name, kind)) for key, kind in _KINDS.items()
         }
@@ -119,17 +119,16 @@ class Journal(ExitStack):
         stored = self._writers[result.held_out].add(id, index, trial)
         self._trials.setdefault(id, list(result.trials))[index] = stored
 
-    def finish(self, pins: Mapping[str, str] = {}) -> Run:
+    def finish(self, concluded: Callable[[Run], Run]) -> Run:
+        """`concluded` is given the run with its trials, and gives it as it is to be saved."""
         made = {id: replace(self._run.results[id], trials=tuple(each)) for id, each in self._trials.items()}
-        run = replace(
-            self._run, results={**self._run.results, **made}, pins={**self._run.pins, **pins}, finished=True
-        )
+        run = concluded(replace(self._run, results={**self._run.results, **made}))
         transaction.replace_file(_file(self._workspace, run.name, RECORD), run_files.record(run))
         return run
 
 
 def load(workspace: Workspace, name: str, with_outputs: bool = False, held_out: bool = False) -> Run:
-    """A run by its name. `with_outputs` adds replies, reasons and times.
+    """A run by its name. `with_outputs` adds replies and reasons.
 
     A kept run's held-out results are read only with `held_out`, since few people may fetch them.
     """

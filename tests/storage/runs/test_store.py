@@ -32,7 +32,7 @@ def test_a_saved_run_comes_back_whole(released, save_run):
     assert runs.load(released.workspace, "first", with_outputs=True) == run
     bare = runs.load(released.workspace, "first").results["ans-0002"].trials[0]
     assert bare == Trial(
-        "fail", (Score("fail", criterion="must_include", turn=2), Score("pass", criterion="rubric"))
+        "fail", (Score("fail", criterion="must_include", turn=2), Score("pass", criterion="rubric")), seconds=0.25
     )
     assert released.git("status", "--porcelain").out == ""
 
@@ -184,7 +184,7 @@ def test_a_run_of_bare_verdicts_needs_no_dvc(released, save_run):
         ('["pass"]', "[]", "not a run as goldengit wrote it"),
         ('"trials": 1', '"trials": "1"', "not a run as goldengit wrote it"),
         ('"ans-0002"', '"ans-0001"', "not a run as goldengit wrote it"),
-        ('"ans-0002"', "<<<<<<< HEAD\n", "base.json:23:"),
+        ('"ans-0002"', "<<<<<<< HEAD\n", "base.json:26:"),
         ('"format": 2', '"format": 3', "upgrade goldengit"),
     ],
 )

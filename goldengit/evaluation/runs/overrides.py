@@ -1,0 +1,50 @@
+"""Settings that are overridden for one run."""
+
+import re
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+from goldengit.clients.redaction import Secrets
+from goldengit.evaluation import targets
+from goldengit.model.errors import BadInput
+from goldengit.model.items.fingerprint import digest
+from goldengit.model.items.item import as_text
+from goldengit.model.settings import SETTINGS_SCHEMA, Settings
+
+_MAY_BE_SET = ("target", "judge", "profiles", "prices", "trials")
+_is_plain = re.compile(
+    r"trials|(?:target|judge)\.(?:model|function|system_prompt|parameters\..*)|prices\..*"
+).fullmatch
+"""Git keeps a run's pins, and an address, a header or a command may be private."""
+
+
+def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
+    if not overrides:
+        return settings
+    values = deepcopy(dict(settings.values))
+    values |= {"target": dict(targets.spelled_out(values["target"]))} if "target" in values else {}
+    for name, value in overrides.items():
+        *path, last = name.split(".")
+        if name.partition(".")[0] not in _MAY_BE_SET:
+            raise BadInput(
+                f"`{name}` cannot be set for one run", f"those that can are under {', '.join(_MAY_BE_SET)}"
+            )
+        place = values
+        for key in path:
+            if not isinstance(place := place.setdefault(key, {}), dict):
+                raise BadInput(f"`{name}` cannot be set, since `{key}` has no fields")
+        place[last] = value
+    return Settings(SETTINGS_SCHEMA.accept(values))
+
+
+def pins_for(overrides: Mapping[str, Any], secrets: Secrets) -> dict[str, str]:
+    hidden = secrets.hide(dict(overrides)).items()
+    return {name: as_text(value) if _is_plain(name) else digest(value, 8) for name, value in hidden}
+
+
+def safe_to_store(overrides: Mapping[str, Any], secrets: Secrets) -> dict[str, Any]:
+    """The others have to be given again to resume the run."""
+    return {
+        name: value for name, value in overrides.items() if _is_plain(name) and secrets.hide(value) == value
+    }

@@ -1,0 +1,56 @@
+"""When a run ends early: its budget is spent, or the target fails in one way from the start."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from goldengit.model.run import Trial
+from goldengit.model.score import ANSWERED
+
+SAME_ERRORS = 10
+
+_PARTICULARS = re.compile(r"[\w-]*\d[\w-]{5,}").sub
+"""A request's id or a time stamp. A status code or a line number is shorter."""
+
+
+@dataclass
+class Stopping:
+    max_cost: float | None = None
+    """For the system and the judge together."""
+    known_to_err: Callable[[str], bool] | None = None
+    """Whether an item's error is no news; None where errors stop nothing."""
+    reason: str = ""
+    """Empty while calls may be made."""
+    has_refused: bool = False
+    _spent: float = 0
+    _errors: list[str] = field(default_factory=list)
+
+    def allows_call(self) -> bool:
+        self.has_refused = bool(self.reason)
+        return not self.reason
+
+    def add(self, id: str, trial: Trial) -> None:
+        self.reason = self.reason or self._budget(trial) or self._same_error(id, trial)
+
+    def _budget(self, trial: Trial) -> str:
+        if self.max_cost is None:
+            return ""
+        spent = trial.spent
+        self._spent += (spent.cost or 0) + (spent.judge_cost or 0)
+        if (spent.tokens and spent.cost is None) or (spent.judge_tokens and spent.judge_cost is None):
+            return "a model has no price under `prices`, so the limit on cost cannot be kept"
+        if trial.verdict in ANSWERED and not self._spent and spent.cost is spent.judge_cost is None:
+            return "the target reports neither `usage` nor `cost`, so the limit on cost cannot be kept"
+        is_spent = self._spent >= self.max_cost * (1 - 1e-9)
+        return f"it has spent {self._spent:.6g}, and the limit is {self.max_cost:g}" if is_spent else ""
+
+    def _same_error(self, id: str, trial: Trial) -> str:
+        if self.known_to_err is None or (trial.verdict == "error" and self.known_to_err(id)):
+            return ""
+        self._errors.append(_PARTICULARS("", trial.reason.replace(id, "")))
+        if trial.verdict != "error" or self._errors[-1] != self._errors[0]:
+            self.known_to_err = None
+            return ""
+        return f"its first {SAME_ERRORS} calls all ended in the same error" * (
+            len(self._errors) == SAME_ERRORS
+        )
