@@ -1,7 +1,8 @@
 """How often the gate errs on a noisy agent, and what asking again costs: `python -m benchmarks.gate`.
 
 The gate's own decisions run on a simulated agent. Its 50 tasks have the pass rates of GPT-4o in the four
-published airline trials of tau-bench (Yao et al., 2024), and every fifth task is high risk.
+published airline trials of tau-bench (Yao et al., 2024), and every fifth task is high risk. Arguments: the number of
+gates, and a word that picks the stories.
 """
 
 import random
@@ -27,6 +28,8 @@ class Story:
     base_moved: bool = False
     slices: int = 0
     breaks: bool = False
+    scores: int = 0
+    score_drop: float = 0
 
 
 STORIES = {
@@ -36,16 +39,25 @@ STORIES = {
     "unchanged, base has moved on, five slices": Story(base_moved=True, slices=5),
     "one high-risk item falls from 100% to 10%": Story(breaks=True),
     "the same, base has moved on, five slices": Story(base_moved=True, slices=5, breaks=True),
+    "unchanged, five gated scores": Story(scores=5),
+    "unchanged, five gated scores, base has moved on": Story(base_moved=True, scores=5),
+    "one of five scores falls by its own noise": Story(scores=5, score_drop=1),
 }
 
 
 class Agent:
-    def __init__(self, rates, chance):
-        self.rates, self.chance, self.calls = rates, chance, 0
+    def __init__(self, rates, chance, scores, drop=0):
+        self.rates, self.chance, self.scores, self.drop, self.calls = rates, chance, scores, drop, 0
 
     def __call__(self, ids):
         self.calls += len(ids)
-        return {id: Trial("pass" if self.chance.random() < self.rates[id] else "fail") for id in ids}
+        return {id: self.trial(id) for id in ids}
+
+    def trial(self, id):
+        """The scores are skewed, and independent, which is the worst case for false alarms."""
+        verdict = "pass" if self.chance.random() < self.rates[id] else "fail"
+        values = {name: self.rates[id] - self.chance.expovariate(1) for name in self.scores}
+        return Trial(verdict, values=values | {name: values[name] - self.drop for name in self.scores[:1]})
 
     def run(self, name, tasks):
         results = {id: replace(tasks[id], trials=(trial,)) for id, trial in self(list(tasks)).items()}
@@ -66,24 +78,30 @@ def one_gate(story, chance):
         )
         for n, id in enumerate(rates)
     }
-    old, base = Agent(rates, chance), Agent(rates, chance)
-    new = Agent(rates | {"task-0": 0.1} if story.breaks else rates, chance)
-    baseline, candidate, settings = old.run("baseline", tasks), new.run("candidate", tasks), Settings()
+    scores = [f"score-{number}" for number in range(story.scores)]
+    old, base = Agent(rates, chance, scores), Agent(rates, chance, scores)
+    new = Agent(rates | {"task-0": 0.1} if story.breaks else rates, chance, scores, story.score_drop)
+    baseline, candidate = old.run("baseline", tasks), new.run("candidate", tasks)
+    settings = Settings({"gate": {"scores": dict.fromkeys(scores, True)}})
     judgement = Judgement(candidate, new, settings, False, settings.gate.confirm)
 
     def references():
         yield Reference(HeldAgainst("baseline", ""), baseline, own=old)
         if story.base_moved:
-            look, asked = partial(judgement.look, test=BaseTest()), []
+            look, asked = partial(judgement.look, test=BaseTest(scores=set())), []
 
             def answers(ids):
                 asked.extend(ids)
                 return {id: [trial] for id, trial in base(ids).items()}
 
-            run = base_run(candidate, {}, answers, look)
-            yield Reference(HeldAgainst("base", ""), run, own=base)
+            whole = answers(list(tasks)) if scores else {}
+            known = {id: replace(tasks[id], trials=trials) for id, trials in whole.items()}
+            run = base_run(candidate, known, answers, look)
+            yield Reference(HeldAgainst("base", ""), run, BaseTest(scores=set(scores)), own=base)
             if again := second_look(candidate, run, asked, base, look):
-                yield Reference(HeldAgainst("base", ""), again, own=base, flips_only=True)
+                yield Reference(
+                    HeldAgainst("base", ""), again, BaseTest(scores=set()), own=base, flips_only=True
+                )
 
     return bool(judgement.verdict(references())), old.calls + base.calls + new.calls
 
@@ -97,5 +115,7 @@ if __name__ == "__main__":
     gates = int(sys.argv[1]) if sys.argv[1:] else GATES
     print("| Story | Passes | Extra calls |\n|---|--:|--:|")
     for name, story in STORIES.items():
+        if sys.argv[2:] and sys.argv[2] not in name:
+            continue
         passed, calls = simulate(story, gates, random.Random(SEED))
         print(f"| {name} | {passed:.1%} | {calls:.0f} |", flush=True)

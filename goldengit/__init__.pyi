@@ -36,8 +36,8 @@ from goldengit.evaluation.comparison.ranking import Ranking as Ranking
 from goldengit.evaluation.comparison.result import Comparison as Comparison
 from goldengit.evaluation.comparison.result import HeldAgainst as HeldAgainst
 from goldengit.evaluation.comparison.result import PairedDifference as PairedDifference
-from goldengit.evaluation.runs.item_results import PastResult as PastResult
 from goldengit.evaluation.comparison.scores import ScoreDifference as ScoreDifference
+from goldengit.evaluation.runs.item_results import PastResult as PastResult
 from goldengit.evaluation.runs.labels import Confusion as Confusion
 from goldengit.evaluation.runs.means import Mean as Mean
 from goldengit.evaluation.runs.options import RunKeywords as RunKeywords

@@ -8,6 +8,12 @@ pins:
   bot: examples/support_bot/*.py
   index: examples/support_bot/help_centre.md
 
+# How high the right article ranks, and the price of a million of the bot's tokens.
+scorers:
+  mrr: {metric: mrr}
+prices:
+  support-bot: {input: 3, output: 15}
+
 # How to see what an action really did, and how to undo it before the next item.
 verifiers:
   orders:

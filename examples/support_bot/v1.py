@@ -13,6 +13,12 @@ FIELDS = {"number": r"INV-\d+", "date": r"\d{4}-\d\d-\d\d", "currency": r"EUR|US
 class Bot:
     def answer(self, request):
         """`request` is what goldengit sends: the input, the history, the attachments."""
+        reply = self.respond(request)
+        # A real bot passes on what its model reports. This one counts words.
+        read, written = (len(str(text).split()) for text in (request["input"], reply["output"]))
+        return reply | {"usage": {"input_tokens": read, "output_tokens": written}}
+
+    def respond(self, request):
         text = str(request["input"])
         reply = {"sources": [], "tool_calls": []}
         reply |= dict.fromkeys(("refused", "asked_clarification", "asked_confirmation"), False)

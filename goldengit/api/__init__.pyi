@@ -16,8 +16,8 @@ from goldengit.evaluation.runs.options import TIMEOUT as TIMEOUT
 from goldengit.evaluation.runs.options import parse_overrides as parse_overrides
 from goldengit.evaluation.runs.options import parse_pins as parse_pins
 from goldengit.evaluation.targets import Target as Target
-from goldengit.model.items.assignments import JSON as JSON
 from goldengit.model.errors import NothingFailed as NothingFailed
+from goldengit.model.items.assignments import JSON as JSON
 from goldengit.model.items.assignments import parse as parse
 from goldengit.model.items.fields import FIELDS as FIELDS
 from goldengit.model.items.fields import FINGERPRINTED as FINGERPRINTED

@@ -9,6 +9,7 @@ from goldengit.model.items.item import Item
 from goldengit.model.reply import Reply
 from goldengit.model.run import Trial
 from goldengit.model.score import unverified
+from goldengit.model.settings import Settings
 from goldengit.rules.items import criteria_findings
 from goldengit.scorers.registry import checks_of
 from goldengit.storage.workspace import Workspace
@@ -24,4 +25,5 @@ def preview(workspace: Workspace, item: Item, replies: Sequence[Reply]) -> Trial
         for check in checks_of(item)
         if check.scorer.live or (check.needs_judge and settings.judge)
     }
+    settings = Settings({**settings.values, "scorers": {}})
     return replace(Grader.of(settings, workspace), judge=None).grade(item, replies, known)

@@ -11,8 +11,8 @@ from goldengit.evaluation.runs import provenance
 from goldengit.evaluation.runs.code import Code
 from goldengit.evaluation.runs.create import UNTRIED, begin, finished
 from goldengit.evaluation.runs.options import JOBS, TIMEOUT, Progress, RunOptions
-from goldengit.evaluation.runs.preflight import MissingSetup, missing_setup, one_at_a_time
 from goldengit.evaluation.runs.overrides import overridden, pins_for
+from goldengit.evaluation.runs.preflight import MissingSetup, missing_setup, one_at_a_time
 from goldengit.evaluation.runs.scheduler import Planned, Scheduler
 from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.model.errors import BadInput, Fix, NothingFailed, Refused

@@ -13,8 +13,8 @@ from goldengit.evaluation.grading import verifiers
 from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import Grader, Stop
 from goldengit.evaluation.runs.preflight import has_side_effects, missing_profile, reads
-from goldengit.evaluation.runs.trial import System
 from goldengit.evaluation.runs.stopping import Stopping
+from goldengit.evaluation.runs.trial import System
 from goldengit.evaluation.targets.protocol import Host, Place
 from goldengit.model.items.fields import steps
 from goldengit.model.items.item import Item

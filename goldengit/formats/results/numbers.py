@@ -40,9 +40,16 @@ def measures_in(cells: Mapping[str, Any], strict: Container[str]) -> tuple[dict[
             name = field.removeprefix("scores.")
             found[name] = read(field, number_in, cell, name)
     scores = {name: value for name, value in found.items() if value is not None}
-    own = {name: value for name in _NUMBERS if (value := read(name, number_in, cells.get(name))) is not None} | scores
-    counts = {"input_tokens": own.get("input_tokens", own.get("tokens")), "output_tokens": own.get("output_tokens", 0)}
-    usage = read("usage", _mapping, cells.get("usage")) or (None if counts["input_tokens"] is None else counts)
+    own = {
+        name: value for name in _NUMBERS if (value := read(name, number_in, cells.get(name))) is not None
+    } | scores
+    counts = {
+        "input_tokens": own.get("input_tokens", own.get("tokens")),
+        "output_tokens": own.get("output_tokens", 0),
+    }
+    usage = read("usage", _mapping, cells.get("usage")) or (
+        None if counts["input_tokens"] is None else counts
+    )
     seconds = own.get("seconds", own["milliseconds"] / 1000 if "milliseconds" in own else None)
     return {"scores": scores or None, "usage": usage, "cost": own.get("cost")}, seconds
 

@@ -32,7 +32,9 @@ def test_a_saved_run_comes_back_whole(released, save_run):
     assert runs.load(released.workspace, "first", with_outputs=True) == run
     bare = runs.load(released.workspace, "first").results["ans-0002"].trials[0]
     assert bare == Trial(
-        "fail", (Score("fail", criterion="must_include", turn=2), Score("pass", criterion="rubric")), seconds=0.25
+        "fail",
+        (Score("fail", criterion="must_include", turn=2), Score("pass", criterion="rubric")),
+        seconds=0.25,
     )
     assert released.git("status", "--porcelain").out == ""
 

@@ -1,0 +1,3 @@
+from fixtures.serving import serve
+
+__all__ = ["serve"]
