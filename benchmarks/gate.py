@@ -1,8 +1,9 @@
 """How often the gate errs on a noisy agent, and what asking again costs: `python -m benchmarks.gate`.
 
 The gate's own decisions run on a simulated agent. Its 50 tasks have the pass rates of GPT-4o in the four
-published airline trials of tau-bench (Yao et al., 2024), and every fifth task is high risk. Arguments: the number of
-gates, and a word that picks the stories.
+published airline trials of tau-bench (Yao et al., 2024), and every fifth task is high risk.
+
+The arguments are the number of gates, and a word that picks the stories.
 """
 
 import random

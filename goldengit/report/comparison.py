@@ -7,7 +7,7 @@ from math import ceil
 
 from goldengit.evaluation.comparison.pairing import Pair, having
 from goldengit.evaluation.comparison.result import Comparison, PairedDifference
-from goldengit.evaluation.comparison.score_rules import Breach
+from goldengit.evaluation.comparison.score_rules import LEAST_MARGIN_SECONDS, Breach
 from goldengit.evaluation.comparison.scores import Move, ScoreDifference
 from goldengit.evaluation.runs.summary import why
 from goldengit.model.score import SPENDING
@@ -227,20 +227,11 @@ def sections(comparison: Comparison) -> list[Section]:
 def score_sections(comparison: Comparison) -> list[Section]:
     """The gated scores come first. Items and slices are listed for those that are gated or moved far."""
     shown = sorted(filter(_is_shown, comparison.scores.values()), key=lambda score: not score.gated)
-    rows = [
-        (
-            each.name,
-            count(each.paired, "item"),
-            _from_to(each.baseline, each.candidate),
-            f"{number(each.difference, signed=True)} {bounds(each.interval, signed=True)}" * bool(each.moved),
-            p_text(each.p_value) * bool(each.moved),
-            "gated" * each.gated,
-        )
-        for each in shown
-    ]
+    rows = list(map(_score_row, shown))
     blocked = {breach.name for breach in comparison.breaches}
     closer = sorted(
-        (each for each in shown if each.gated or each.is_large), key=lambda each: each.name not in blocked
+        (each for each in shown if each.name in blocked or _is_worth_a_look(each)),
+        key=lambda each: each.name not in blocked,
     )
     items = [(each.name, id, _from_to(old, new)) for each in closer for id, old, new in _most(each)]
     slices = [
@@ -254,6 +245,27 @@ def score_sections(comparison: Comparison) -> list[Section]:
         Section("Moved most", ("Score", "Item", "Value"), items),
         Section("Scores by slice", ("Score", "Slice", "Mean"), slices),
     ]
+
+
+def _score_row(score: ScoreDifference) -> Row:
+    means = _from_to(score.baseline, score.candidate)
+    test = (
+        f"{number(score.difference, signed=True)} {bounds(score.interval, signed=True)}",
+        p_text(score.p_value),
+    )
+    if score.name == "seconds" and abs(score.difference) < LEAST_MARGIN_SECONDS:
+        means, test = f"{score.baseline:.2f} s -> {score.candidate:.2f} s", ("", "")
+    return (
+        score.name,
+        count(score.paired, "item"),
+        means,
+        *(test if score.moved else ("", "")),
+        "gated" * score.gated,
+    )
+
+
+def _is_worth_a_look(score: ScoreDifference) -> bool:
+    return score.name not in SPENDING and (score.gated or score.is_large)
 
 
 def _is_shown(score: ScoreDifference) -> bool:

@@ -44,7 +44,9 @@ def _listed(scorer: ScorerSettings, tree: Tree) -> Iterator[str]:
     everything = tree.tracked() if scorer.files else []
     for glob in scorer.files:
         if not (found := list(filter(globs.matcher([glob]), everything))):
-            raise BadInput(f"a scorer's file `{glob}` is not in git", "add it; globs start at the repository root")
+            raise BadInput(
+                f"a scorer's file `{glob}` is not in git", "add it; globs start at the repository root"
+            )
         yield from found
 
 

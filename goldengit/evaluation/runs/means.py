@@ -1,7 +1,7 @@
 """Each item's value for a score, and their mean."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from math import ceil
 from typing import Any
 
@@ -33,6 +33,8 @@ class Scale:
     worst: float
     """What a crash counts as, so that it never raises a mean."""
     prices: Prices
+    is_share: bool
+    """Whether all its values lie between 0 and 1."""
 
     @classmethod
     def of(cls, name: str, lower_is_better: bool, results: Iterable[Result], prices: Prices) -> "Scale":
@@ -42,7 +44,14 @@ class Scale:
         ]
         is_share = name not in SPENDING and min(seen) >= 0 and max(seen) <= 1
         worst = float(lower_is_better) if is_share else max(seen) if lower_is_better else min(seen)
-        return cls(name, lower_is_better, worst, prices)
+        return cls(name, lower_is_better, worst, prices, is_share)
+
+    def within(self, mean: Mean) -> Mean:
+        """With an interval that holds only possible values."""
+        if not (mean.interval and (self.is_share or self.name in SPENDING)):
+            return mean
+        low, high = mean.interval
+        return replace(mean, interval=Interval(max(low, 0), min(high, 1) if self.is_share else high))
 
     def of_trial(self, trial: Trial) -> float | None:
         return trial.spent.cost_at(self.prices) if self.name == "cost" else trial.scores.get(self.name)
@@ -84,7 +93,7 @@ def means(results: Sequence[Result], scales: Iterable[Scale]) -> Mapping[str, Me
     for scale in scales:
         values = ((each, scale.value(each, is_due(each, scale.name))) for each in results)
         if mean := mean_of((each.family or each.id, value) for each, value in values if value is not None):
-            found[scale.name] = mean
+            found[scale.name] = scale.within(mean)
     return found
 
 
