@@ -16,8 +16,8 @@ from zlib import crc32
 _CHECKSUM = 4
 # The code that decides what the files hold. An upgrade must not be answered from what its predecessor saw.
 _WRITERS = (
-    *("model/items", "model/parsing", "model/parsing/schemas", "model/releases"),
-    *("formats/contents", "rules", "rules/leaks", "dataset/index"),
+    *("model", "model/items", "model/parsing", "model/parsing/schemas", "model/releases"),
+    *("formats/contents", "storage", "rules", "rules/leaks", "dataset/index"),
 )
 _ABANDONED_SECONDS = 3600
 

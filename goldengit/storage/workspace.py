@@ -23,6 +23,10 @@ class Workspace:
     name: str
     _read: dict[str | None, Snapshot] = field(default_factory=dict, init=False, repr=False, compare=False)
     """The last snapshot of the work tree, and of each version that was asked for."""
+    _committed: dict[str, tuple[Snapshot, Snapshot]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    """The last answer of `committed`, by its commit, after the snapshot whose items it shares."""
 
     @classmethod
     def find(
@@ -82,8 +86,12 @@ class Workspace:
 
     def committed(self, like: Snapshot, ref: str = "HEAD") -> Snapshot | None:
         """The dataset at a commit; None if there is no such commit."""
-        commit = self.repo.commit(ref)
-        return load(GitTree(self.repo, commit), self.name, like) if commit else None
+        if not (commit := self.repo.commit(ref)):
+            return None
+        if not (last := self._committed.get(commit)) or last[0].items is not like.items:
+            self._committed.clear()
+            last = self._committed[commit] = like, load(GitTree(self.repo, commit), self.name, like)
+        return last[1]
 
     @contextmanager
     def changing(self) -> Iterator[Snapshot]:
