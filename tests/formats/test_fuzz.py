@@ -122,7 +122,7 @@ def exports(repo):
 def test_tables(varied):
     def take(name, content):
         options = ImportOptions(
-            update=False, sync=True, overwrite=False, yes=True, redact=False, dry_run=False
+            update=False, sync=True, overwrite=False, yes=True, redact=False, dry_run=False, as_drafts=False
         )
         done = import_items(varied.workspace, TableFile(content, name, path=Path(name)), {}, "rk", options)
         list(import_summary(done))

@@ -1,10 +1,10 @@
 """Whether a file is an earlier export, which a new one may replace without loss."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from goldengit.dataset.review import sheet
 from goldengit.formats.datasets import TOOLS, copilot_studio
+from goldengit.formats.datasets.common import is_export
 from goldengit.formats.tables.reader import read_file, scan_table
 from goldengit.formats.tables.rows import Row
 from goldengit.formats.tables.to_items import FROM_EXPORT, KNOWN_COLUMNS
@@ -41,5 +41,4 @@ def _what_would_be_lost(path: Path, snapshot: Snapshot) -> str:
 
 def _is_stamped(row: Row) -> bool:
     """Another tool's format has the stamp in its metadata."""
-    places = (row.cells, *row.cells.values())
-    return any(isinstance(each, Mapping) and {"version", "fingerprint"} <= each.keys() for each in places)
+    return any(map(is_export, (row.cells, *row.cells.values())))

@@ -62,11 +62,13 @@ class Exported:
     """For each field that the other tool will not act on, the ids of the items that have it."""
     left_out: Mapping[str, Sequence[str]]
     """The ids of the items that the format cannot hold, by reason."""
+    remarks: Mapping[str, Sequence[str]]
+    """The ids of the items that the other tool checks in another way, by the difference."""
     exposure: Exposure | None
     attachments: Sequence[str]
 
     def as_json(self) -> dict[str, Any]:
-        names = ("format", "version", "attachments", "held_out_left_out", "unchecked", "left_out")
+        names = ("format", "version", "attachments", "held_out_left_out", "unchecked", "left_out", "remarks")
         files = list(map(str, self.paths))
         return {name: getattr(self, name) for name in names} | {"items": len(self.items), "files": files}
 
@@ -115,6 +117,7 @@ def export(
         not_active,
         converted.unchecked,
         converted.left_out,
+        converted.remarks,
         exposure(workspace, snapshot, output),
         list(copied),
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from goldengit.dataset.items import attach
-from goldengit.formats.tables.rows import Row
+from goldengit.formats.tables.rows import Row, Table
 from goldengit.model.items.fields import Fields, attachments_of
 from goldengit.model.pointer import stays_inside
 from goldengit.model.snapshot import Snapshot
@@ -14,18 +14,18 @@ from goldengit.storage.workspace import Workspace
 
 
 def found_beside(
-    workspace: Workspace, snapshot: Snapshot, rows: Sequence[Row], source: Path | None
+    workspace: Workspace, snapshot: Snapshot, table: Table
 ) -> tuple[Snapshot, Sequence[Row], Mapping[str, Path]]:
     """The snapshot as it will be with the files, the rows with the paths that those get, and the files.
 
     Nothing is stored yet. A file never takes the place of other bytes of the same name.
     """
-    if source is None:
+    folder, rows, paths, files, pointers = table.folder, table.rows, {}, {}, {}
+    if folder is None:
         return snapshot, rows, {}
-    folder, paths, files, pointers = source.parent, {}, {}, {}
     stored = {pointer: path for path, pointer in snapshot.pointers.items()}
     for path in dict.fromkeys(path for row in rows for path in attachments_of(row.cells)):
-        file = folder / path
+        file = table.files.get(path, folder / path)
         # A link out of the folder could have someone else's table attach any file on this machine.
         if not (stays_inside(path) and file.is_file() and file.resolve().is_relative_to(folder.resolve())):
             continue

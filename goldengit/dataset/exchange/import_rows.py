@@ -6,7 +6,8 @@ from datetime import date
 from typing import Any
 
 from goldengit.dataset.items import write
-from goldengit.formats.tables.reader import TableFile, scan_table
+from goldengit.formats import datasets
+from goldengit.formats.tables.reader import TableFile
 from goldengit.formats.tables.rows import Row, fold, noting_fault
 from goldengit.formats.tables.to_items import FROM_EXPORT, KNOWN_COLUMNS, MappedTable, map_columns
 from goldengit.model.errors import BadInput
@@ -22,7 +23,8 @@ _PLACEHOLDERS = {"id": "new", "status": "draft", "author": "new"}
 
 def read(file: TableFile, assignments: Assignments) -> MappedTable:
     """The rows that are valid items, as the schema means them, and a fault for each of the others."""
-    mapped = map_columns(scan_table(file, KNOWN_COLUMNS), file.mapping)
+    table, tool = datasets.scan(file, KNOWN_COLUMNS)
+    mapped = map_columns(table, file.mapping, tool)
     rows, faults, lines = [], list(mapped.table.faults), dict[str, int]()
     for row in mapped.table.rows:
         with noting_fault(faults, file.name, row.line):

@@ -111,6 +111,7 @@ class Imported:
             "format": self.source.tool or "table",
             "mapping": self.source.mapping,
             "skipped_lines": self.source.table.skipped,
+            "remarks": self.source.table.remarks,
             "source": self.exposure,
         }
 
@@ -123,7 +124,7 @@ def import_items(
     mapped = import_rows.unsigned(mapped) if options.as_drafts else mapped
     with workspace.changing() as before:
         mapped, redacted = import_redaction.redacted(mapped, before) if options.redact else (mapped, [])
-        snapshot, rows, files = found_beside(workspace, before, mapped.table.rows, file.path)
+        snapshot, rows, files = found_beside(workspace, before, mapped.table)
         done = Imported(
             mapped,
             options.dry_run,

@@ -9,12 +9,15 @@ from statistics import median_low
 from typing import Any, TypeVar
 
 from goldengit.evaluation.runs.create import MAX_TRIALS
+from goldengit.formats.chat_input import as_sent, is_chat
 from goldengit.formats.results.saved import Saved
+from goldengit.formats.tables.columns import FIELD_BY_NAME
+from goldengit.formats.tables.rows import fold
 from goldengit.formats.tables.writer import from_cell
 from goldengit.model.errors import BadInput, Fix, raise_all
 from goldengit.model.grouping import grouped
 from goldengit.model.held_out import name_of, visible
-from goldengit.model.items.by_input import by_input, loose_key
+from goldengit.model.items.by_input import AS_WRITTEN, by_input, loose_key
 from goldengit.model.items.item import Item, as_text, file_safe_id
 from goldengit.model.releases.release import Release, manifest_at
 from goldengit.model.releases.version import Version
@@ -112,12 +115,15 @@ class _Finder:
         if saved.id not in (None, ""):
             return self.identified(saved)
         named = next(filter(None, map(self.named, saved.names)), None)
-        asking = self.asking(saved.input)
+        asking = self.made_of(saved.variables) or self.asking(saved.input)
         # A tool numbers cases that have no id, and its number may be another item's id.
         if named and (not asking or any(item is named for item in asking)):
             return named
         # An item's replacement often asks the same, and a retired item or a draft is not exported.
         asking = [item for item in asking if item.id in self.scored] or asking[:1]
+        if len(asking) > 1 and saved.variables:
+            asking = [item for item in asking if _agrees(item, saved.variables)] or asking
+            asking = [item for item in asking if item.text in as_text(saved.input)] or asking
         if len(asking) > 1:
             names = some(dict.fromkeys(map(name_of, asking)))
             raise saved.error(f"several items have this input: {names}", "give each result its item's id")
@@ -125,6 +131,8 @@ class _Finder:
             return asking[0]
         if name := next(filter(None, saved.names), None):
             raise self.unknown(saved, "the id", name)
+        if saved.input is None and any(saved.variables):
+            raise self.unknown(saved, "an input among", saved.variables[0])
         if saved.input is None:
             raise saved.error("this result has neither an id nor an input")
         raise self.unknown(saved, "the input", saved.input)
@@ -153,6 +161,46 @@ class _Finder:
             return [item for inputs in readings for item in self.index.get(_key(inputs), ())]
         return []
 
+    def made_of(self, variables: Sequence[Mapping[str, Any]]) -> list[Item]:
+        """The items whose input is some of the variables: as many as possible, or the likeliest one."""
+        for keys_of_size in self.key_sets if variables else ():
+            subsets = [
+                {key: each[key] for key in keys}
+                for keys in keys_of_size
+                for each in variables
+                if keys <= each.keys()
+            ]
+            if found := [item for subset in subsets for item in self.by_mapping.get(_key([subset]), ())]:
+                return list({item.id: item for item in found}.values())
+        values = [(name, value) for each in variables for name, value in each.items()]
+        usual = [value for name, value in values if FIELD_BY_NAME.get(fold(name)) == "input"]
+        found = [item for value in usual for item in self.asking(value)]
+        found = found or [item for _, value in values for item in self.asking(value)]
+        return list({item.id: item for item in found}.values())
+
+    @cached_property
+    def mappings(self) -> list[tuple[Item, dict[str, Any]]]:
+        """Each input that is a mapping, and the variables that an imported one was written as."""
+        return [
+            (item, each)
+            for item in self.snapshot.items.values()
+            for each in (item.fields.get("metadata", {}).get(AS_WRITTEN), item.fields.get("input"))
+            if each and isinstance(each, dict)
+        ]
+
+    @cached_property
+    def by_mapping(self) -> Mapping[str, list[Item]]:
+        groups = grouped(self.mappings, lambda pair: _key([pair[1]]))
+        return {key: [item for item, _ in pairs] for key, pairs in groups.items()}
+
+    @cached_property
+    def key_sets(self) -> list[list[frozenset[str]]]:
+        """The keys that those mappings have, by size, the largest first."""
+        sets = sorted(
+            {frozenset(each) for _, each in self.mappings}, key=lambda keys: (-len(keys), sorted(keys))
+        )
+        return list(grouped(sets, len).values())
+
     @cached_property
     def index(self) -> Mapping[str, list[Item]]:
         return by_input(self.snapshot.items.values(), _key)
@@ -164,7 +212,16 @@ class _Finder:
 
 def _key(inputs: list[Any]) -> str:
     """A cell, or a tool that sends only text, spells a structured input as JSON."""
-    return loose_key([from_cell("input", each.strip()) if isinstance(each, str) else each for each in inputs])
+    values = (from_cell("input", each.strip()) if isinstance(each, str) else each for each in inputs)
+    return loose_key([as_sent(each) if is_chat(each) else each for each in values])
+
+
+def _agrees(item: Item, variables: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether the variables that an import kept as metadata, and the test's description, are these."""
+    kept = item.fields.get("metadata", {})
+    shared = [[name for name in each if name in kept] for each in variables]
+    pairs = zip(variables, shared, strict=True)
+    return any(names and all(each[name] == kept[name] for name in names) for each, names in pairs)
 
 
 def _number(saved: Saved) -> int:

@@ -11,6 +11,7 @@ from goldengit.clients.retries import Failure, RateLimited, with_retries
 from goldengit.evaluation.targets.protocol import Attempt, Call, Host, Request, still_due
 from goldengit.formats import messages as forms
 from goldengit.formats import usage
+from goldengit.formats.chat_input import as_sent, is_chat
 from goldengit.formats.dotted import at
 from goldengit.model.errors import BadInput
 from goldengit.model.items.item import as_text
@@ -39,7 +40,7 @@ def connect(settings: Mapping[str, Any], host: Host) -> Call:
         history = [
             {"role": each["role"], "content": as_text(each["content"] or "")} for each in request["history"]
         ]
-        thread = [*request.get("state", [*opening, *history]), _question(request)]
+        thread = [*request.get("state", [*opening, *history]), *_asked(request)]
         if "tool_results" not in request:
             return {**no_calls, **chat.complete(thread, host.seconds)}
         steps = _played(
@@ -48,6 +49,14 @@ def connect(settings: Mapping[str, Any], host: Host) -> Call:
         return {**no_calls, **_as_one(steps), "state": thread}
 
     return call
+
+
+def _asked(request: Request) -> list[dict[str, Any]]:
+    """An input that is chat messages is sent as those. Its attachments follow in a message of their own."""
+    if not is_chat(request["input"]):
+        return [_question(request)]
+    files = [_question({**request, "input": request["attachments"][0]})] if request["attachments"] else []
+    return [*as_sent(request["input"]), *files]
 
 
 def _question(request: Request) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from goldengit.formats.datasets import common
 from goldengit.formats.datasets.common import Cells, Converted
 from goldengit.formats.tables.columns import FIELD_BY_NAME
-from goldengit.formats.tables.rows import Row, Table, fold
+from goldengit.formats.tables.rows import Table, fold
 from goldengit.formats.tables.writer import Grid, looks_like_formula
 from goldengit.model.grouping import grouped
 from goldengit.model.items.fields import Fields, steps
@@ -58,7 +58,7 @@ def _conversations(table: Table, numbered: str) -> Table:
     rows = []
     for group in groups.values():
         turns = [{names[c]: cell for c, cell in row.cells.items() if c != numbered} for row in group]
-        rows.append(Row(group[0].line, {"turns": turns}))
+        rows.append(replace(group[0], cells={"turns": turns}))
     return replace(table, rows=rows)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from goldengit.formats.chat_input import is_chat
 from goldengit.formats.datasets import common
 from goldengit.formats.datasets.common import Cells, Converted
 from goldengit.formats.tables.rows import Table
@@ -31,6 +32,8 @@ def _flat(sample: Cells) -> Cells:
         sample["reference"] = target
     if "choices" in sample and "input" in sample:  # The question cannot be answered without them.
         sample["input"] = {"question": sample["input"], "choices": sample.pop("choices")}
+    if any(sample.get(key) for key in ("sandbox", "files", "setup")):
+        common.remark(sample, "Kept in `metadata`, and not set up: the sample's sandbox and its files")
     return common.lift(sample, common.structure(sample, "metadata", dict))
 
 
@@ -47,4 +50,5 @@ def _sample(item: Item, rest: Cells) -> Cells:
         target = rest.pop("must_include_any")
     else:
         target = rest.pop("reference", "")
-    return {"id": rest.pop("id"), "input": common.text_input(rest), "target": target, "metadata": rest}
+    asked = rest.pop("input") if is_chat(rest["input"]) else common.text_input(rest)
+    return {"id": rest.pop("id"), "input": asked, "target": target, "metadata": rest}

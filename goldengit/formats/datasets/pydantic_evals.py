@@ -6,6 +6,7 @@ from typing import Any
 
 from goldengit.formats.datasets import common
 from goldengit.formats.datasets.common import Cells, Converted
+from goldengit.formats.datasets.js_patterns import literal
 from goldengit.formats.tables.rows import Table
 from goldengit.model.items.fields import Fields, criteria_of
 from goldengit.model.items.item import Item
@@ -19,7 +20,7 @@ _SAME_MEANING = {
     "rubric": "The output means the same as the expected output.",
     "include_expected_output": True,
 }
-_PHRASES = {"Contains": "must_include", "NotContains": "must_not_claim"}
+_SUBSTRINGS = {"Contains": "must_match", "NotContains": "must_not_match"}
 
 
 def recognises(table: Table) -> bool:
@@ -57,17 +58,34 @@ def _criteria(name: str, arguments: Any, case: Fields) -> Fields | None:
         and not named.get("include_expected_output")
     ):
         return {"rubric": named["rubric"]}
+    if name in ("ToolCorrectness", "MaxToolCalls"):
+        return _calls(name, arguments)
     value = named.get("value")
     if isinstance(value, list) or not (texts := common.phrases(value)):
         return None
-    if name in _PHRASES:
-        return {_PHRASES[name]: texts}
+    if name == "Contains" and common.is_export(case.get("metadata")):
+        return {"must_include": texts}
+    if name in _SUBSTRINGS:  # Our phrases are whole words in any case.
+        return {_SUBSTRINGS[name]: ["(?i)" * (named.get("case_sensitive") is False) + literal(texts[0])]}
     return {"reference": texts[0], "match": "exact"} if name == "Equals" else None
+
+
+def _calls(name: str, arguments: Any) -> Fields | None:
+    match name, arguments:
+        case "MaxToolCalls", int(most) | {"max_calls": int(most)}:
+            return {"max_calls": most}
+        case "ToolCorrectness", {"expected_tools": list(tools), "allow_extra": True}:
+            return {"must_call": tools}
+        case "ToolCorrectness", list(tools) | {"expected_tools": list(tools)}:
+            return {"max_calls": len(tools), **({"must_call": tools} if tools else {})}
+    return None
 
 
 def write(items: Sequence[Item], version: str) -> Converted:
     written = common.cases(items, version, _case)
-    return replace(written, documents=[{"name": f"goldengit {version}", "cases": written.documents[0]}])
+    document = {"name": f"goldengit {version}", "cases": written.documents[0]}
+    ids = [item.id for item in items if item.fields.get("must_include")]
+    return replace(written, documents=[document], remarks={common.SUBSTRINGS: ids} if ids else {})
 
 
 def _case(item: Item, rest: Cells) -> Cells:

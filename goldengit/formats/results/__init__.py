@@ -10,6 +10,7 @@ from goldengit.formats.results import (
     deepeval,
     inspect_ai,
     junit,
+    lm_eval,
     promptfoo,
     pydantic_evals,
     table,
@@ -38,6 +39,7 @@ AS_DOCUMENT = [
 ]
 AS_TABLE = [
     Tool("promptfoo", promptfoo.fits_lines, promptfoo.read_lines),
+    Tool("lm-evaluation-harness", lm_eval.fits, lm_eval.read),
     Tool("Copilot Studio", copilot_studio.fits, copilot_studio.read),
 ]
 
@@ -64,6 +66,8 @@ def read_results(file: reader.TableFile) -> Results:
     refuse_rows(rows.faults)
     if not mapping and (conversations := traces_in(rows)):
         return Results(name, "", list(traces.read(conversations, name)))
+    if mapping and lm_eval.fits(rows) and "filter" in rows.columns:  # Its filters are no trials.
+        mapping = {"system": "filter", **mapping}
     return (None if mapping else _by_tool(AS_TABLE, rows, name)) or _plain(rows, mapping)
 
 

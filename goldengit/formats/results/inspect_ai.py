@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from goldengit.formats.results.saved import Saved, ToolCheck, first_line, overall, parse_verdict
+from goldengit.formats.results.saved import Saved, ToolCheck, first_line, measures, overall, parse_verdict
 from goldengit.formats.tables.rows import MAX_BYTES, lookup
 from goldengit.model.errors import BadInput
 from goldengit.model.score import Verdict
@@ -18,6 +18,8 @@ _HEADERS = ("header.json", "_journal/start.json")
 """A log that was cut short has only the second."""
 _ZSTANDARD = 93
 _LETTERS: dict[str, Verdict] = {"C": "pass", "I": "fail", "N": "fail"}
+_WORTH = {"C": 1, "P": 0.5, "I": 0, "N": 0}
+_SCORING = ("scorers", "scorer")
 
 
 def fits(document: Mapping[str, Any]) -> bool:
@@ -32,9 +34,12 @@ def read(log: Mapping[str, Any], name: str) -> Iterator[Saved]:
             fingerprint=lookup(sample, ("metadata", "fingerprint")),
             names=[sample["id"]],
             input=sample.get("input"),
-            reply=_reply(sample),
+            variables=[{"question": sample.get("input"), "choices": sample["choices"]}]
+            if sample.get("choices")
+            else [],
+            reply={**_reply(sample), **_measures(sample)},
             trial=sample.get("epoch"),
-            duration=sample.get("total_time"),
+            duration=_seconds(sample),
         )
 
 
@@ -97,6 +102,48 @@ def _checks(sample: Mapping[str, Any], spec: Mapping[str, Any]) -> Iterator[Tool
 def _values(value: Any) -> list[Any]:
     values = list(value.values()) if isinstance(value, dict) else value
     return values if values and isinstance(values, list) else [value]
+
+
+def _measures(sample: Mapping[str, Any]) -> dict[str, Any]:
+    """The sample's own totals take in its scorers' calls, so the system's are added up from the events."""
+    scores: dict[str, Any] = {}
+    for scorer, score in ({} if sample.get("invalidation") else sample.get("scores") or {}).items():
+        value = score.get("value")
+        named = {f"{scorer}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {scorer: value}
+        scores |= {name: _WORTH.get(str(each), each) for name, each in named.items()}
+    used = [lookup(event, ("output", "usage")) for event in _solving(sample) if event.get("event") == "model"]
+    if not (used and all(used)):
+        return measures(scores)
+    inputs = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
+    tokens = [
+        sum(each.get(key) or 0 for each in used for key in keys) for keys in (inputs, ["output_tokens"])
+    ]
+    costs = [each.get("total_cost") for each in used]
+    return measures(scores, tokens, None if None in costs else sum(costs))
+
+
+def _solving(sample: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    """The events that are no scorer's. Older logs have steps where newer ones have spans."""
+    scoring, in_step = set(), False
+    for event in sample.get("events") or ():
+        is_scorer = event.get("type") in _SCORING
+        if event.get("event") == "span_begin" and (is_scorer or event.get("parent_id") in scoring):
+            scoring.add(event.get("id") or "")
+        elif event.get("event") == "step" and is_scorer:
+            in_step = event.get("action") == "begin"
+        elif not (in_step or event.get("span_id") in scoring):
+            yield event
+
+
+def _seconds(sample: Mapping[str, Any]) -> float | None:
+    """How long the solvers worked. `total_time` takes in the scorers, and the waits for a connection."""
+    events = sample.get("events") or ()
+    begin: Any = next((event for event in events if event.get("type") == "solvers"), {})
+    end: Any = next(
+        (each for each in events if (each.get("event"), each.get("id")) == ("span_end", begin.get("id"))), {}
+    )
+    times = [event.get("working_start") for event in (begin, end)]
+    return None if None in times else times[1] - times[0]
 
 
 def _reply(sample: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from goldengit.formats.results.saved import Saved, ToolCheck, first_line, overall
+from goldengit.formats.results.saved import Saved, ToolCheck, first_line, measures, overall
 from goldengit.formats.tables.rows import Table, lookup
 
 _ERRORED = 2
@@ -42,17 +42,30 @@ def _results(rows: list[tuple[str, Mapping[str, Any]]]) -> Iterator[Saved]:
     systems = system_names(_system(row) for _, row in rows)
     for place, row in rows:
         case, variables = row.get("testCase") or {}, row.get("vars") or {}
+        verdict, reason = overall(_checks(row))
+        response = row.get("response") or {}
+        # A cached reply took no time and cost nothing, which says nothing about the system.
+        spent = {} if response.get("cached") else response
+        tokens = [lookup(spent, ("tokenUsage", key)) for key in ("prompt", "completion")]
+        # A crash is scored 0, though nothing was measured.
+        is_scored = verdict in ("pass", "fail") and not any(map(_crashed, _components(row)))
+        scores = {"score": row.get("score"), **(row.get("namedScores") or {})} if is_scored else {}
         yield Saved(
             place,
-            *overall(_checks(row)),
+            verdict,
+            reason,
             id=lookup(case, ("metadata", "id")),
             fingerprint=lookup(case, ("metadata", "fingerprint")),
             names=[case.get("description"), variables.get("id")],
             input=next(iter(variables.values())) if len(variables) == 1 else variables.get("input"),
-            reply={"output": lookup(row, ("response", "output"))},
+            variables=[
+                {"description": case.get("description"), **each}
+                for each in (variables, case.get("vars") or {})
+            ],
+            reply={"output": response.get("output"), **measures(scores, tokens, spent.get("cost"))},
             trial=row.get("repeatIndex"),
             system=systems[_system(row)],
-            duration=row["latencyMs"] / 1000 if row.get("latencyMs") else None,
+            duration=float(row["latencyMs"]) / 1000 if row.get("latencyMs") and spent else None,
         )
 
 
@@ -67,7 +80,7 @@ def _checks(row: Mapping[str, Any]) -> Iterator[ToolCheck]:
         answered = response.get("output") is not None and not response.get("error")
         yield "unverified" if answered else "error", first_line(row.get("error"))
         return
-    checks = [check for check in grading.get("componentResults") or () if not check.get("componentResults")]
+    checks = _components(row)
     crashed = [check for check in checks if _crashed(check)]
     failed = [check for check in checks if not (check["pass"] or _crashed(check))]
     yield from (("unverified", f"the grader failed: {first_line(each.get('reason'))}") for each in crashed)
@@ -76,6 +89,11 @@ def _checks(row: Mapping[str, Any]) -> Iterator[ToolCheck]:
         yield from (("fail", str(check.get("reason") or "")) for check in failed or [grading])
     elif checks:
         yield "pass", ""
+
+
+def _components(row: Mapping[str, Any]) -> list[Mapping[str, Any]]:
+    checks = lookup(row, ("gradingResult", "componentResults")) or ()
+    return [check for check in checks if not check.get("componentResults")]
 
 
 def _crashed(check: Mapping[str, Any]) -> bool:

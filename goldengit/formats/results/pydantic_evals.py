@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from goldengit.formats.results.saved import Saved, ToolCheck, first_line, overall
+from goldengit.formats.results.saved import Saved, ToolCheck, first_line, measures, overall
 from goldengit.formats.tables.rows import lookup
 
 
@@ -16,13 +16,17 @@ def read(report: Mapping[str, Any], name: str) -> Iterator[Saved]:
     for case in (*report["cases"], *report["failures"]):
         repeat = re.fullmatch(r"(.*) \[(\d+)/\d+\]", case["name"], re.DOTALL)
         output = case.get("output")
+        reply = output if isinstance(output, dict) and "output" in output else {"output": output}
+        scores = {key: score["value"] for key, score in (case.get("scores") or {}).items()}
+        spent = case.get("metrics") or {}  # Of the task alone, and not of its evaluators.
+        tokens = [spent.get("input_tokens"), spent.get("output_tokens")]
         yield Saved(
             f"{name}, case {case['name']}",
             *overall(_checks(case)),
             fingerprint=lookup(case, ("metadata", "fingerprint")),
             names=[case.get("source_case_name") or (repeat[1] if repeat else case["name"])],
             input=case.get("inputs"),
-            reply=output if isinstance(output, dict) and "output" in output else {"output": output},
+            reply={**reply, **measures(scores, tokens, spent.get("cost"))},
             trial=repeat[2] if repeat else None,
             duration=case.get("task_duration"),
         )

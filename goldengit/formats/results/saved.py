@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from goldengit.formats import usage
 from goldengit.model.errors import BadInput
 from goldengit.model.score import Verdict, worst
 
@@ -18,6 +20,7 @@ _SPELLINGS: dict[Verdict, str] = {
     "unverified": "unverified, invalid, skip, skipped, not run, pending, n/a",
 }
 _WORDS = {word: verdict for verdict, words in _SPELLINGS.items() for word in words.split(", ")}
+_SPENT = ("cost", "tokens", "seconds")
 _ZERO_OR_ONE = re.compile(r"([01])(?:\.0+|,00?)?").fullmatch
 
 
@@ -32,6 +35,8 @@ class Saved:
     names: Sequence[Any] = ()
     """Without an id: what the tool calls the case. Any of them may be an id, or one that the tool made up."""
     input: Any = None
+    variables: Sequence[Mapping[str, Any]] = ()
+    """Without an id: the case's named values, in each form that the file has. Some of them are the input."""
     fingerprint: Any = None
     reply: Mapping[str, Any] = field(default_factory=dict)
     """`output` and what was reported beside it. None stands for not reported."""
@@ -64,6 +69,24 @@ def overall(checks: Iterable[ToolCheck]) -> tuple[Verdict | None, str]:
     verdict = worst(found for found, _ in checks)
     reasons = dict.fromkeys(reason for found, reason in checks if reason and found == verdict != "pass")
     return verdict, "; ".join(reasons)
+
+
+def measures(
+    scores: Mapping[str, Any], tokens: Sequence[Any] = (None, None), cost: Any = None
+) -> dict[str, Any]:
+    """`scores`, `usage` and `cost` for a reply, as far as they are numbers. `tokens` are those in and out."""
+    numbers = {name: found for name, value in scores.items() if (found := _number(value)) is not None}
+    # A tool's check of the cost scores 0 or 1, and must not be taken for the cost itself.
+    numbers = {f"{name}_score" if name in _SPENT else name: value for name, value in numbers.items()}
+    counts = dict(zip(("input_tokens", "output_tokens"), map(_number, tokens), strict=True))
+    return usage.spent({**counts, "cost": _number(cost)}) | ({"scores": numbers} if numbers else {})
+
+
+def _number(value: Any) -> float | None:
+    """The reader of tables keeps a number such as `0.50` as text."""
+    with suppress(TypeError, ValueError, OverflowError):
+        return usage.number(float(value))
+    return None
 
 
 def first_line(text: Any) -> str:

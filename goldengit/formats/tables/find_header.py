@@ -41,9 +41,13 @@ def table_of(lines: Sequence[Line], name: str, known: Set[str]) -> Table:
         raise BadInput(f"{name} has no header row", "its first row names the columns, such as input")
     header, body = lines[start][1], lines[start + 1 :]
     columns = _columns(lines[start], name)
+    skipped = [number for number, _ in lines[:start]]
+    if body and body[-1][1][0] == "```" and any(cells[0].startswith("```") for _, cells in lines[:start]):
+        skipped.append(body[-1][0])  # The table was copied from a chat, with its code fence.
+        body = body[:-1]
     # A delimiter that ends every line is harmless. On a single line it means a delimiter inside the text.
     room = max(len(header), min((len(cells) for _, cells in body), default=0))
-    rows, faults, skipped = [], [], [number for number, _ in lines[:start]]
+    rows, faults = [], []
     for number, cells in body:
         if cells == header or (len(columns) > 1 and _is_remark(cells)):
             skipped.append(number)
@@ -54,7 +58,7 @@ def table_of(lines: Sequence[Line], name: str, known: Set[str]) -> Table:
         else:
             rows.append(Row(number, {key: cell for key, cell in zip(columns, cells, strict=False) if cell}))
     used = [c for c, title in zip(columns, header, strict=False) if title or any(c in r.cells for r in rows)]
-    return Table(name, used, rows, is_grid=True, skipped=skipped, faults=faults)
+    return Table(name, used, rows, is_grid=True, skipped=sorted(skipped), faults=faults)
 
 
 def _columns(header: Line, name: str) -> list[str]:

@@ -9,10 +9,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from goldengit.formats.tables import yaml_aliases
 from goldengit.formats.tables.rows import Row, Table, fold
 from goldengit.model.errors import BadFile, BadInput, Fix
 from goldengit.model.items.assignments import JSON
-from goldengit.model.parsing import yaml_reader
 from goldengit.model.words import some
 
 MAX_FAULTS = 1_000
@@ -51,13 +51,15 @@ def read_json(text: str, name: str, known: Set[str], part: str | None) -> Table:
 
 
 def read_yaml(text: str, name: str, known: Set[str], part: str | None) -> Table:
-    document = yaml_reader.read(text, name)
+    document, spans = yaml_aliases.read(text, name)
     key = _key_of_rows(document, name, known, part)
     if key is None and not isinstance(document, list):
         return _table(name, [] if document is None else [(1, document)])
     above = () if key is None else (key,)
-    spans = yaml_reader.locate(text, name)
-    return _listed(name, document, key, (span.line for keys, span in spans.items() if keys[:-1] == above))
+    rows = range(len(document if key is None else document[key]))
+    # The rows of an alias are written elsewhere.
+    lines = (span.line if (span := spans.get((*above, n)) or spans.get(above)) else 1 for n in rows)
+    return _listed(name, document, key, lines)
 
 
 def _key_of_rows(document: Any, name: str, known: Set[str], part: str | None) -> str | None:

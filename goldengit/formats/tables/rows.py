@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from goldengit.model.errors import BadFile, BadInput, Fix, raise_all
@@ -22,6 +23,8 @@ class Row:
     line: int
     cells: Mapping[str, Any]
     """By column. A grid's cells are text without padding, and its empty cells are absent."""
+    mapped: Mapping[str, Any] | None = None
+    """The values that the user named for fields, set aside while a tool's row is reshaped."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,12 @@ class Table:
     """The lines that were taken for titles, comments or a repeated header."""
     faults: Sequence[BadFile] = ()
     """The rows that could not be read."""
+    folder: Path | None = None
+    """Where the files lie that the rows name. None for a stream."""
+    files: Mapping[str, Path] = field(default_factory=dict)
+    """The attachments that lie elsewhere in that folder than their `files/` path says."""
+    remarks: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """What of another tool's file is not carried over as it was, with the lines."""
 
 
 @lru_cache(maxsize=4096)

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 from goldengit.formats import datasets
-from goldengit.formats.tables import columns, dates, respelling
+from goldengit.formats.chat_input import is_chat
+from goldengit.formats.datasets.examples import decoded
+from goldengit.formats.tables import columns, dates, printed_lists, respelling
 from goldengit.formats.tables.checksums import COLUMN, Checksums
 from goldengit.formats.tables.rows import Row, Table, find_columns, fold, lookup, noting_fault, refuse_rows
 from goldengit.formats.tables.writer import from_cell
 from goldengit.model.errors import BadInput, Fix
 from goldengit.model.items.assignments import from_text
 from goldengit.model.items.by_input import loose_key
-from goldengit.model.items.fields import DATE_FIELDS, FIELDS, shape
+from goldengit.model.items.fields import DATE_FIELDS, FIELDS, PATTERN_FIELDS, criteria_of, shape
 from goldengit.model.items.item import as_text, file_safe_id
 from goldengit.model.words import some
 
@@ -45,7 +48,7 @@ class MappedTable:
     """The lines in which a number or a date is read as it was exported, and not as a spreadsheet saved it."""
 
 
-def map_columns(table: Table, mapped: Mapping[str, str]) -> MappedTable:
+def map_columns(table: Table, mapped: Mapping[str, str], tool: str = "") -> MappedTable:
     """`mapped` gives the column, or the dotted path, that the user named for a field."""
     if not table.rows:
         refuse_rows(table.faults)
@@ -54,10 +57,10 @@ def map_columns(table: Table, mapped: Mapping[str, str]) -> MappedTable:
         fix = Fix("apply its verdicts", "goldengit review --from FILE")
         raise BadInput(f"{table.name} is a review sheet", fix)
     paths = find_columns(table, mapped, FIELDS)
-    rest = _without(table, list(paths.values()))
-    tool = next((name for name, each in datasets.TOOLS.items() if each.recognises(table)), "")
-    if tool:
-        rest = datasets.TOOLS[tool].flatten(rest)
+    rest = _set_aside(table, paths)
+    if tool and not (rest := datasets.READERS[tool].flatten(rest)).rows:
+        refuse_rows(rest.faults)
+        raise BadInput(f"no row of {table.name} gives an item. {'. '.join(rest.remarks)}")
     exported = _as_exported(rest)
     rest, is_ours = exported or rest, exported is not None
     fields = columns.choose(rest, mapped)
@@ -70,36 +73,39 @@ def map_columns(table: Table, mapped: Mapping[str, str]) -> MappedTable:
         if table.is_grid and len(table.columns) == 1:
             advice = f"if it has no header, put a line that says `input` on top; or {advice}"
         raise BadInput(f"{table.name} has no column for the input", Fix(advice, "--map input=COLUMN"))
-    # A tool's rows may have been joined or refused, and rows of JSON may share a line.
-    by_line = {row.line: row for row in table.rows}
-    originals = table.rows if len(rest.rows) == len(table.rows) else [by_line[row.line] for row in rest.rows]
     rows, faults, respelled = [], list(rest.faults), []
     values = [
         {field_of[column]: value for column, value in row.cells.items() if column in field_of}
-        | {field: value for field, keys in paths.items() if (value := lookup(was.cells, keys)) is not None}
-        for row, was in zip(rest.rows, originals, strict=True)
+        | dict(row.mapped or {})
+        for row in rest.rows
     ]
+    remarks = {text: list(lines) for text, lines in rest.remarks.items()}
+    is_grid = table.is_grid and not tool  # Another tool has its own way to spell values in cells.
     days = {name: dates.settled(given.get(name) for given in values) for name in DATE_FIELDS}
     for row, given in zip(rest.rows, values, strict=True):
         with noting_fault(faults, table.name, row.line):
             sums = row.cells.get(COLUMN)
-            if isinstance(sums, Checksums) and table.is_grid:
+            if isinstance(sums, Checksums) and is_grid:
                 restored = {name: respelling.restored(name, cell, sums) for name, cell in given.items()}
                 if any(loose_key(restored[name]) != loose_key(given[name]) for name in given.keys() & _TEXTS):
                     respelled.append(row.line)
                 given = restored
-            for name in DATE_FIELDS:
-                if isinstance(given.get(name), str):
-                    given[name] = days[name].get(given[name], given[name])
+            given |= {name: day for name in days if (day := days[name].get(str(given.get(name))))}
             if table.is_csv and (sums or not is_ours):
                 _refuse_sheet_errors(given, mapping, sums)
-            cells = _fields(given, is_ours, table.is_grid)
+            cells = _fields(given, is_ours, is_grid)
+            if not is_ours and _split_chat(cells):
+                remarks.setdefault(
+                    "Not sent, since it is the expected answer: the assistant's last message", []
+                ).append(row.line)
             if isinstance(sums, Checksums):
                 cells[COLUMN] = sums
             if is_ours and "fingerprint" in row.cells:
                 cells["fingerprint"] = row.cells["fingerprint"]
             rows.append(Row(row.line, cells))
-    return MappedTable(replace(table, rows=rows, faults=faults), mapping, tool, is_ours, respelled)
+    return MappedTable(
+        replace(table, rows=rows, faults=faults, remarks=remarks), mapping, tool, is_ours, respelled
+    )
 
 
 def _refuse_sheet_errors(given: Mapping[str, Any], mapping: Mapping[str, str], sums: Any) -> None:
@@ -122,15 +128,23 @@ def _as_exported(table: Table) -> Table | None:
         if found := Checksums.read(lookup(cells, keys)):
             cells = {**_pruned(cells, keys), COLUMN: found}
         is_ours = is_ours or bool(found or _FINGERPRINT(str(cells.get("fingerprint"))))
-        rows.append(Row(row.line, cells))
+        rows.append(replace(row, cells=cells))
     return replace(table, rows=rows, columns=list(names.values())) if is_ours else None
 
 
-def _without(table: Table, paths: Sequence[tuple[str, ...]]) -> Table:
-    rows = table.rows
-    for keys in paths:
-        rows = [Row(row.line, _pruned(row.cells, keys)) for row in rows]
-    return replace(table, rows=rows, columns=[name for name in table.columns if (name,) not in paths])
+def _set_aside(table: Table, paths: Mapping[str, tuple[str, ...]]) -> Table:
+    """The table with the values at these paths taken out of its cells, and kept as `mapped`."""
+    if not paths:
+        return table
+    rows = []
+    for row in table.rows:
+        found = {
+            field: value for field, keys in paths.items() if (value := lookup(row.cells, keys)) is not None
+        }
+        rows.append(Row(row.line, reduce(_pruned, paths.values(), row.cells), found))
+    return replace(
+        table, rows=rows, columns=[name for name in table.columns if (name,) not in paths.values()]
+    )
 
 
 def _pruned(value: Any, keys: tuple[str, ...]) -> Any:
@@ -153,6 +167,8 @@ def _fields(given: Mapping[str, Any], is_ours: bool, is_grid: bool) -> dict[str,
             inner.append((field, key, value))
         elif field == "input" and (is_ours or value is not None):
             fields[field] = from_cell(field, value) if is_ours and is_grid else value
+        elif isinstance(value, str) and not is_ours and (entries := _printed_list(field, value)):
+            fields[field] = entries
         elif isinstance(value, str):
             if value.strip():
                 fields[field] = from_text(field, from_cell(field, value) if is_ours and is_grid else value)
@@ -167,6 +183,32 @@ def _fields(given: Mapping[str, Any], is_ours: bool, is_grid: bool) -> dict[str,
             raise BadInput(f"two columns give `{field}.{key}`", fix)
         fields[field] = {**around, key: value}
     return _reshaped(fields)
+
+
+def _printed_list(field: str, cell: str) -> list[str] | None:
+    if shape(field) != "array" or field in PATTERN_FIELDS:
+        return None
+    return printed_lists.entries(cell.strip(), may_be_numbers=field == "expected_sources")
+
+
+def _split_chat(fields: dict[str, Any]) -> bool:
+    """Read an input that is chat messages. Where they end with the answer, take that out, and say so."""
+    try:
+        if not is_chat(chat := decoded(fields.get("input"))):
+            return False
+    except RecursionError:
+        return False
+    fields["input"], last = chat, chat[-1]
+    # Beside a check of its own, it is the start of an answer that the model is to go on with.
+    is_answer = not criteria_of(fields) or last.get("content") == fields.get("reference")
+    if last["role"] != "assistant" or len(chat) == 1 or not is_answer:
+        return False
+    fields["input"] = chat[:-1]
+    if isinstance(last.get("content"), str) and last["content"].strip() and not last.get("tool_calls"):
+        fields["reference"] = last["content"]
+    else:
+        fields["metadata"] = {**fields.get("metadata", {}), "last_message": last}
+    return True
 
 
 def _reshaped(fields: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,9 @@ from goldengit.model.grouping import grouped
 from goldengit.model.items.fingerprint import canonical
 from goldengit.model.items.item import Item
 
+AS_WRITTEN = "input_as_written"
+"""The key of `metadata` for the variables that an imported input was made of, where they named files."""
+
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:
     """JSON data with `change` applied to every text in it."""

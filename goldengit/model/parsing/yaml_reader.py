@@ -56,13 +56,13 @@ def typed(text: str) -> Any:
 
 def read(source: bytes | str, path: str) -> Any:
     """The document as JSON data. `path` names it in messages."""
-    return _Reader(source, path, None).document()
+    return Reader(source, path, None).document()
 
 
 def locate(source: bytes | str, path: str) -> dict[Keys, Span]:
     """Where each value is in the file."""
     spans: dict[Keys, Span] = {}
-    _Reader(source, path, spans).document()
+    Reader(source, path, spans).document()
     return spans
 
 
@@ -84,7 +84,7 @@ def _is_tagged_float(event: Any) -> bool:
     return bool(event.tag == FLOAT_TAG) and isinstance(typed(getattr(event, "value", "")), float)
 
 
-class _Reader:
+class Reader:
     def __init__(self, source: bytes | str, path: str, spans: dict[Keys, Span] | None) -> None:
         self.source = source
         self.path = path

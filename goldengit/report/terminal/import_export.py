@@ -65,6 +65,9 @@ def _about_rows(done: Imported) -> Iterator[str]:
     if checks := done.unsupported_checks:
         named = some(f"{name} ({times:,})" for name, times in checks.items())
         yield f"No equivalent here, so kept in `metadata.{UNSUPPORTED}` and never run: {named}."
+        yield "  to run such a check here, write it as a scorer under `scorers` in dataset.yaml"
+    for remark, places in done.source.table.remarks.items():
+        yield f"{remark} (line {some(map(str, dict.fromkeys(places)), 5)})."
     for name, ids in done.joined_phrases.items():
         yield f"`{name}` was read as one phrase, separator included, for {some(ids, 3)}."
         yield "  for several, write [one, two] or put each on its own line of the cell"
@@ -101,6 +104,8 @@ def export_summary(done: Exported) -> Iterator[str]:
     if done.unchecked:
         yield f"{done.format} cannot hold these, so an item may pass there and fail here:"
         yield from table(((name, some(ids, 5)) for name, ids in done.unchecked.items()), 2)
+    for remark, ids in done.remarks.items():
+        yield f"{remark}: {some(ids, 3)}."
     if not done.attachments and any(item.attachments for item in done.items):
         yield "Some items have attachments; `--files DIR` writes them."
     if done.format == "review":

@@ -113,4 +113,7 @@ def test_every_tools_copy_of_one_set_gives_the_same_items(data, public, path, la
     expected = json.loads((data / "peer-datasets/items.json").read_bytes())
     mapping = {"must_include": "target"} if path.startswith("inspect") else {}
     rows = public(f"peer-datasets/{path}", mapping=mapping)
+    if path.startswith(("promptfoo", "pydantic")):  # Their checks find substrings, as these patterns do.
+        patterns = {"must_include": "must_match", "must_not_claim": "must_not_match"}
+        expected = [{patterns.get(name, name): value for name, value in item.items()} for item in expected]
     assert rows == [{name: value for name, value in item.items() if name not in lacking} for item in expected]

@@ -163,6 +163,17 @@ def test_a_chat_endpoint_gets_the_prompt_the_history_and_nothing_ambient(repo, s
     assert runs.load(repo.workspace, "r").pins.keys() == {"target", "model", "prompt", "grader"}
 
 
+def test_an_input_of_chat_messages_is_sent_as_those(repo, score, serve):
+    server = serve(lambda heard: heard.chat("30 days"))
+    repo.configure(target={"base_url": f"{server.url}/v1", "model": "m1"})
+    system = {"role": "system", "content": "Be exact."}
+    picture = {"role": "user", "id": "m2", "content": [{"type": "image", "image": "data:,"}]}
+    repo.item("a", input=[system, picture])
+    assert verdicts(score()) == {"a": "pass"}
+    parts = [{"type": "image_url", "image_url": {"url": "data:,"}}]
+    assert server.heard[-1].body["messages"] == [system, {"role": "user", "content": parts}]
+
+
 def test_a_chat_endpoints_key_tools_and_failures(repo, score, serve, stored, monkeypatch):
     def answer(heard):
         match heard.body["messages"][-1]["content"]:

@@ -11,9 +11,13 @@ from goldengit.formats.results import read_results
 from goldengit.formats.tables.reader import TableFile
 
 
-def verdict_of(document):
+def only(document):
     [saved] = read_results(TableFile(json.dumps(document).encode(), "r.json")).saved
-    return saved.verdict
+    return saved
+
+
+def verdict_of(document):
+    return only(document).verdict
 
 
 def promptfoo(*rows):
@@ -176,3 +180,73 @@ def test_an_inspect_log_that_was_cut_short_gives_what_it_has(three, record, verd
 def test_a_broken_file_gets_one_message(three, record, content, file, message):
     with pytest.raises(BadInput, match=message):
         record(content, file)
+
+
+def measured(document):
+    saved = only(document)
+    return (*map(saved.reply.get, ("scores", "usage", "cost")), saved.seconds)
+
+
+USAGE = {"input_tokens": 30, "output_tokens": 5}
+
+
+def test_deepevals_latest_run_keeps_its_scores_and_a_flaky_metric_decides_nothing():
+    metrics = [
+        {"name": "facts", "success": True, "score": 0.75, "evaluationCost": 9},
+        {"name": "tone", "success": False, "score": 0.25, "flaky": True},
+        {"name": "length", "score": 12},
+    ]
+    spent = {"inputTokenCount": 30, "outputTokenCount": 5, "tokenCost": 0.5, "completionTime": 2}
+    run = deepeval(True, *metrics, actualOutput="Soon", evaluationCost=9, runDuration=9, **spent)
+    [case] = run["testCases"]
+    for document in (run, {"testRunData": run}, {"testPassed": 1, "cases": [{"entry": case}]}):
+        assert verdict_of(document) == "pass"
+        assert measured(document) == ({"facts": 0.75, "tone": 0.25, "length": 12}, USAGE, 0.5, 2)
+
+
+def test_promptfoos_measures_are_the_systems_and_not_the_graders_or_the_caches():
+    response = {"output": "Soon", "cost": 0.5, "tokenUsage": {"prompt": 30, "completion": 5}}
+    row = graded(True, {"pass": True}) | {"score": 0.75, "namedScores": {"cost": 1}, "latencyMs": 2000}
+    row |= {"response": response, "tokenUsage": {"prompt": 99, "completion": 99}}
+    scores = {"score": 0.75, "cost_score": 1}
+    assert measured(promptfoo(row)) == (scores, USAGE, 0.5, 2)
+    assert measured(promptfoo(row | {"response": response | {"cached": True}})) == (scores, None, None, None)
+    assert measured(promptfoo(row | graded(False, GRADER_DOWN)))[0] is None
+
+
+def test_inspects_measures_leave_the_scorers_out():
+    def call(span, **usage):
+        return {"event": "model", "span_id": span, "output": {"usage": {"total_cost": 0.25, **usage}}}
+
+    events = [
+        {"event": "span_begin", "id": "s", "type": "solvers", "working_start": 1},
+        call("s", input_tokens=10, output_tokens=2),
+        call("s", input_tokens=5, input_tokens_cache_read=15, output_tokens=3),
+        {"event": "span_end", "id": "s", "working_start": 3},
+        {"event": "span_begin", "id": "j", "type": "scorers"},
+        {"event": "span_begin", "id": "inner", "parent_id": "j", "type": "agent"},
+        call("inner", input_tokens=99, output_tokens=99),
+    ]
+    log = inspect("P", {"f1": 0.75}, events=events, total_time=9)
+    assert measured(log) == ({"0": 0.5, "1.f1": 0.75}, USAGE, 0.5, 2)
+
+
+def test_pydantic_evals_measures_are_kept():
+    case = {"name": "a", "output": "Soon", "scores": {"tone": {"value": 0.5}}, "task_duration": 2}
+    report = {"cases": [case | {"metrics": {**USAGE, "cost": 0.5}, "total_duration": 9}], "failures": []}
+    assert measured(report) == ({"tone": 0.5}, USAGE, 0.5, 2)
+
+
+def test_lm_evaluation_harnesss_filters_are_scores_of_one_trial(three, record, verdicts):
+    rows = [
+        {"doc_id": number, "doc": {"question": question, "answer": "A?"}, "resps": [["It is 4"]]}
+        | {"filtered_resps": ["4"], "filter": filter, "metrics": ["exact_match"], "exact_match": value}
+        for filter, values in (("strict", (0.0, 1.0)), ("loose", (1.0, 1.0)))
+        for number, (question, value) in enumerate(zip(("C?", "B?"), values, strict=True))
+    ]
+    content = "\n".join(map(json.dumps, rows))
+    assert verdicts(record(content, "samples.jsonl")) == {"a": "unverified", "b": "pass", "c": "fail"}
+    first, _ = read_results(TableFile(content.encode(), "samples.jsonl")).saved
+    assert first.reply == {"output": "It is 4", "scores": {"exact_match,strict": 0, "exact_match,loose": 1}}
+    with pytest.raises(BadInput, match="several systems: strict, loose"):
+        record(content, "samples.jsonl", columns={"input": "doc.question", "verdict": "exact_match"})

@@ -23,6 +23,7 @@ CLEAN = [{"input": "Preis?", "reference": "3,50"}, {"input": "Łódź 返品で�
         "Question;Expected response \n;\nPreis?;3,50\nŁódź 返品できますか",
         'Prompt,\nuserMessage, groundTruth\n Preis? , "3,50"\n# part two\n'
         "userMessage,groundTruth\nŁódź 返品できますか",
+        "```csv\ninput;reference\nPreis?;3,50\nŁódź 返品できますか\n```\n",
         "input;reference\nPreis?;3,50;\nŁódź 返品できますか;;\n",
         "input\treference\r\nPreis?\t3,50\r\nŁódź 返品できますか\r\n".encode("utf-16"),
     ],
@@ -247,3 +248,30 @@ def test_map_reaches_keys_that_hold_dots(fields_of):
     mapping = {"input": "span.in.text", "reference": "span.out.all.0.a.b"}
     [row] = fields_of(content, "set.jsonl", mapping=mapping)
     assert (row["input"], row["reference"], row["metadata"]["span"]["in"]) == ("Why?", "So", {"kind": 1})
+
+
+@pytest.mark.parametrize(
+    ("cell", "entries"),
+    [
+        ("['x.pdf' \"it's\"\n 'z']", ["x.pdf", "it's", "z"]),
+        (r"['a\\b', 'c\'d']", ["a\\b", "c'd"]),
+        ("array(['x', 'y'], dtype=object)", ["x", "y"]),
+        ("('x',)", ["x"]),
+        ("[ 7 12]", ["7", "12"]),
+        ("['it''s']", ["it's"]),
+    ],
+)
+def test_a_list_that_python_printed_has_its_entries(fields_of, cell, entries):
+    quoted = cell.replace('"', '""')
+    assert fields_of(f'input,expected_sources\na,"{quoted}"')[0]["expected_sources"] == entries
+
+
+def test_yaml_aliases_are_written_out_within_a_limit(fields_of):
+    rows = fields_of(
+        "- &first {input: a, tags: &t [x]}\n- {<<: *first, input: b, must_include: *t}", "a.yaml"
+    )
+    assert rows[1] == {"input": "b", "tags": ["x"], "must_include": ["x"]}
+    bomb = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+    for content, message in ((bomb, "stand for too much"), ("- input: &more text", "never used")):
+        with pytest.raises(BadInput, match=message):
+            fields_of(content, "a.yaml")
