@@ -63,7 +63,7 @@ class Exported:
     left_out: Mapping[str, Sequence[str]]
     """The ids of the items that the format cannot hold, by reason."""
     remarks: Mapping[str, Sequence[str]]
-    """The ids of the items that the other tool checks in another way, by the difference."""
+    """What the other tool checks in another way or not at all, with the items or scorers concerned."""
     exposure: Exposure | None
     attachments: Sequence[str]
 
@@ -149,7 +149,10 @@ def _converted(
         items = [
             replace(item, fields={**item.fields, **more}) for item, more in zip(items, added, strict=True)
         ]
-        return TOOLS[format].write(items, version)
+        written, settings = TOOLS[format].write(items, version), snapshot.settings
+        behind = [*settings.scorers, *(["the declared tools"] if settings.tools else [])]
+        remarks = {"Not exported, since they stand in dataset.yaml": behind} if behind else {}
+        return replace(written, remarks={**written.remarks, **remarks})
     rows = [
         {**item.fields, "version": version, "fingerprint": item.fingerprint, **more}
         for item, more in zip(items, added, strict=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from goldengit.formats.datasets import common
+from goldengit.formats.datasets import common, examples
 from goldengit.formats.datasets.common import Cells, Converted
 from goldengit.formats.tables.rows import Table
 from goldengit.model.items.item import Item
@@ -40,6 +40,11 @@ def _flat(golden: Cells) -> Cells:
         golden["max_calls"] = 0
     for tool in common.structure(golden, "expected_tools", list):
         common.add_check(golden, "expected_tools", tool, _call(tool), repeats=True)
+    has_arguments = any(isinstance(call, dict) for call in golden.get("must_call", ()))
+    if has_arguments and not common.is_export(examples.decoded(golden.get("additional_metadata"))):
+        common.remark(
+            golden, "The tools' arguments are now checked, which DeepEval does only if its metric says so"
+        )
     expectations = common.structure(golden, "expectations", dict)
     for key, opening in (("must", "The reply meets this: "), ("must_not", "The reply does not do this: ")):
         for text in common.structure(expectations, key, list):

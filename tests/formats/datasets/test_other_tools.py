@@ -259,3 +259,9 @@ def test_every_field_of_an_agents_item_comes_back_or_is_named(repo, tmp_path, fo
     assert [fresh.workspace.snapshot().item(id).fingerprint for id in added] == [
         i.fingerprint for i in done.items
     ]
+
+
+def test_an_export_names_the_scorers_that_stay_behind(repo):
+    repo.configure(scorers={"tone": {"rubric": "Is warm"}})
+    repo.item("a")
+    assert list(repo.dataset.export(format="inspect").remarks.values()) == [["tone"]]
