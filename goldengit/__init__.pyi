@@ -37,6 +37,8 @@ from goldengit.evaluation.comparison.result import Comparison as Comparison
 from goldengit.evaluation.comparison.result import HeldAgainst as HeldAgainst
 from goldengit.evaluation.comparison.result import PairedDifference as PairedDifference
 from goldengit.evaluation.comparison.scores import ScoreDifference as ScoreDifference
+from goldengit.evaluation.doctor.result import Diagnosis as Diagnosis
+from goldengit.evaluation.doctor.result import Probe as Probe
 from goldengit.evaluation.runs.item_results import PastResult as PastResult
 from goldengit.evaluation.runs.labels import Confusion as Confusion
 from goldengit.evaluation.runs.means import Mean as Mean

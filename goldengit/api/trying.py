@@ -1,6 +1,6 @@
-"""Trying things out while writing an item: the system, and criteria on what it answered."""
+"""Trying things out: the set-up, the system, and criteria on what it answered."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import goldengit
@@ -9,10 +9,30 @@ from goldengit.model.items.fields import ITEM_SCHEMA, Fields
 from goldengit.model.items.item import Item
 
 if TYPE_CHECKING:
+    from goldengit.evaluation.targets import Target
     from goldengit.model.reply import Reply
 
 
 class Trying(Base):
+    def doctor(
+        self,
+        *,
+        target: "Target | None" = None,
+        timeout: float | None = None,
+        notify: "Callable[[goldengit.Probe], object]" = lambda probe: None,
+    ) -> "goldengit.Diagnosis":
+        """Call the target, the judge, and each verifier, scorer and remote once. Nothing is changed or saved.
+
+        No item that is held out or has side effects is sent. `notify` is told each result as it comes.
+
+            for probe in dataset.doctor().failed:
+                print(probe.part, probe.message, probe.fix)
+        """
+        from goldengit.evaluation.doctor.doctor import doctor
+        from goldengit.evaluation.runs.options import RunOptions
+
+        return doctor(self._work_tree, RunOptions(target, timeout=timeout), notify)
+
     def ask(self, input: Any, earlier: Sequence[tuple[Any, Any]] = ()) -> "Reply":
         """The reply of the target in dataset.yaml. `earlier` has the input and output of each turn so far.
 

@@ -40,6 +40,7 @@ COMMANDS = {
         "pull": ("releases", "Fetch the bytes of every release and kept run."),
     },
     "Runs": {
+        "doctor": ("doctor", "Try the target, the judge and the remotes, and say what to fix."),
         "run": ("run", "Score a system against the set."),
         "record": ("record", "Make a run from saved verdicts or outputs."),
         "regrade": ("run", "Score a run's outputs under other criteria."),

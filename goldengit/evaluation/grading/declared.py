@@ -77,11 +77,14 @@ class Scorers:
     def prepare(self, items: Iterable[Item]) -> None:
         """Raise `BadInput` now if one that these items need cannot be started."""
         for name in {name for item in items for name in self.of(item)} if self.settings else ():
-            scorer = self.settings[name]
-            if scorer.function or scorer.command:
-                self._connected(name)
-            elif scorer.rubric and self.judge:
-                self.judge.connect()
+            self.start(name)
+
+    def start(self, name: str) -> None:
+        scorer = self.settings[name]
+        if scorer.function or scorer.command:
+            self._connected(name)
+        elif scorer.rubric and self.judge:
+            self.judge.connect()
 
     def score(self, name: str, item: Item, replies: Sequence[Reply], spent: list[Reply]) -> list[Score]:
         """The judge's replies are added to `spent`."""

@@ -11,6 +11,7 @@ from goldengit.model.settings import Settings
 from goldengit.model.words import count, some
 from goldengit.scorers.registry import Scorer, checks_of
 
+NEEDS_OWN_FLAGS = "with no `judge`, behaviour checks need the target's own flags, such as `refused`"
 RUBRIC_NEEDS_JUDGE = "a `rubric` scorer needs a judge: set `judge` in dataset.yaml"
 
 
@@ -103,7 +104,7 @@ def _problems(item: Item, settings: Settings) -> Iterator[str]:
         yield RUBRIC_NEEDS_JUDGE
     for check in checks_of(item):
         if check.scorer.flag and not settings.judge:
-            yield "with no `judge`, behaviour checks need the target's own flags, such as `refused`"
+            yield NEEDS_OWN_FLAGS
         elif check.needs_judge and not settings.judge:
             yield missing_judge(check.scorer)
     for step in steps(item.fields):

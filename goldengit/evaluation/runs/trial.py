@@ -91,7 +91,7 @@ class System:
             nonlocal seconds
             if self.closed.is_set():
                 raise KeyboardInterrupt
-            request, attempt = _request(item, step, replies, number, folder), Attempt(repeatable, memory)
+            request, attempt = request_for(item, step, replies, number, folder), Attempt(repeatable, memory)
             asked = deepcopy(request["input"])
             try:
                 returned = self.call(request | _state(kept), attempt)
@@ -152,7 +152,9 @@ def _state(kept: Mapping[str, Any]) -> Request:
         raise Ungradable(f"the target's `state` cannot be sent back: {error.message}") from None
 
 
-def _request(item: Item, step: Fields, replies: Sequence[Reply], number: int, folder: Path | None) -> Request:
+def request_for(
+    item: Item, step: Fields, replies: Sequence[Reply], number: int, folder: Path | None
+) -> Request:
     """Made anew for each call, since the target may change it."""
 
     def sent(value: Any) -> Any:
