@@ -3,7 +3,7 @@ description: Score a system against its golden dataset, and fail if it got worse
 
 inputs:
   dataset:
-    description: The dataset, where the repository has several.
+    description: The dataset, where the repository has several, or `*` for all of them with one report.
     default: ""
   run:
     description: A run that an earlier step made. Without one, the target is run.
@@ -90,9 +90,13 @@ runs:
           base=refs/remotes/origin/${base#refs/heads/}
         fi
         # A baseline that was made on a branch is on none after a squash.
-        baseline=$(goldengit runs show baseline --json ${GATE_DATASET:+"--dataset=$GATE_DATASET"} 2>/dev/null |
-          python -I -c 'import json, sys; print(json.load(sys.stdin)["commit"])' 2>/dev/null) || true
-        for commit in "$base" "$baseline"; do
+        datasets=("$GATE_DATASET") commits=("$base")
+        if [ "$GATE_DATASET" = '*' ]; then datasets=("$(git rev-parse --show-toplevel)"/datasets/*); fi
+        for dataset in "${datasets[@]##*/}"; do
+          commits+=("$(goldengit runs show baseline --json ${dataset:+"--dataset=$dataset"} 2>/dev/null |
+            python -I -c 'import json, sys; print(json.load(sys.stdin)["commit"])' 2>/dev/null || true)")
+        done
+        for commit in "${commits[@]}"; do
           if [[ $commit =~ ^[0-9a-f]{40,64}$ ]] && ! has "$commit"; then
             git fetch --quiet origin "$commit" || true # The gate says so if it needs the commit.
           fi
@@ -131,7 +135,8 @@ runs:
         fi
         reports=$(mktemp -d "$RUNNER_TEMP/goldengit.XXXXXX")
         args=("--markdown=$reports/gate.md" "--junit=$reports/gate.xml")
-        args+=(${GATE_DATASET:+"--dataset=$GATE_DATASET"} ${GATE_TARGET:+"--target=$GATE_TARGET"})
+        if [ "$GATE_DATASET" = '*' ]; then args+=(--all); else args+=(${GATE_DATASET:+"--dataset=$GATE_DATASET"}); fi
+        args+=(${GATE_TARGET:+"--target=$GATE_TARGET"})
         args+=(${GATE_TRIALS:+"--trials=$GATE_TRIALS"} ${GATE_CONFIRM:+"--confirm=$GATE_CONFIRM"})
         args+=(${GATE_BASE:+"--base=$GATE_BASE"} ${GATE_BASE_RUN:+"--base-run=$GATE_BASE_RUN"})
         args+=(${GATE_BASE_TARGET:+"--base-target=$GATE_BASE_TARGET"})

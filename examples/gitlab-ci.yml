@@ -6,7 +6,7 @@ goldengit:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && ($CI_MERGE_REQUEST_TARGET_BRANCH_NAME == "main")
   parallel:
     matrix:
-      - GOLDENGIT_DATASET: ["support"]
+      - GOLDENGIT_DATASET: ["support"] # Or ["*"]: one job for every dataset, later ones included.
   variables:
     # The URL of your copy of goldengit: a wheel, or a repository such as
     # git+https://gitlab-ci-token:${CI_JOB_TOKEN}@${CI_SERVER_HOST}/GROUP/goldengit.git@COMMIT
@@ -27,10 +27,12 @@ goldengit:
       if [ "$(git rev-parse --is-shallow-repository)" = true ]; then deepen=--unshallow; else deepen=; fi
       git fetch --quiet --tags $deepen origin '+refs/heads/*:refs/remotes/origin/*'
       # A baseline that was made on a branch is on none after a squash.
-      if commit=$(goldengit runs show baseline --json --dataset="$GOLDENGIT_DATASET" 2>/dev/null |
-        python -I -c 'import json, sys; print(json.load(sys.stdin)["commit"])' 2>/dev/null); then
-        git fetch --quiet -- origin "$commit" || true # The gate says so if it needs the commit.
-      fi
+      for folder in datasets/$GOLDENGIT_DATASET; do
+        if commit=$(goldengit runs show baseline --json --dataset="${folder#datasets/}" 2>/dev/null |
+          python -I -c 'import json, sys; print(json.load(sys.stdin)["commit"])' 2>/dev/null); then
+          git fetch --quiet -- origin "$commit" || true # The gate says so if it needs the commit.
+        fi
+      done
     - |
       if [ -n "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-}" ]; then # Merged results, or a merge train.
         base=$CI_MERGE_REQUEST_TARGET_BRANCH_SHA
@@ -39,8 +41,9 @@ goldengit:
       else # In a fork, origin's branch of that name is the fork's own.
         base=$CI_MERGE_REQUEST_DIFF_BASE_SHA
       fi
+      if [ "$GOLDENGIT_DATASET" = '*' ]; then which=--all; else which=--dataset=$GOLDENGIT_DATASET; fi
       code=0
-      goldengit gate --dataset="$GOLDENGIT_DATASET" --base="$base" \
+      goldengit gate "$which" --base="$base" \
         --markdown=goldengit-reports/gate.md --junit=goldengit-reports/gate.xml || code=$?
       goldengit check --since="$base"
       exit "$code"

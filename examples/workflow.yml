@@ -21,7 +21,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        dataset: ["support"]
+        dataset: ["support"] # Or ["*"]: one job for every dataset, later ones included.
     steps:
       - uses: actions/checkout@v4
         with:
@@ -54,7 +54,7 @@ jobs:
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() && steps.gate.outputs.verdict != '' }}
         with:
-          name: gate-${{ matrix.dataset }}
+          name: gate-${{ matrix.dataset == '*' && 'all' || matrix.dataset }}
           path: |
             ${{ steps.gate.outputs.markdown }}
             ${{ steps.gate.outputs.junit }}

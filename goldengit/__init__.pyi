@@ -7,6 +7,7 @@ from goldengit.api.dataset import init_ci as init_ci
 from goldengit.api.dataset import install_hooks as install_hooks
 from goldengit.api.dataset import open_dataset as open_dataset
 from goldengit.api.dataset import schema as schema
+from goldengit.api.every_dataset import gate_all as gate_all
 from goldengit.api.items import Attached as Attached
 from goldengit.api.queries import ItemDetails as ItemDetails
 from goldengit.api.queries import Status as Status
@@ -39,6 +40,7 @@ from goldengit.evaluation.comparison.result import PairedDifference as PairedDif
 from goldengit.evaluation.comparison.scores import ScoreDifference as ScoreDifference
 from goldengit.evaluation.doctor.result import Diagnosis as Diagnosis
 from goldengit.evaluation.doctor.result import Probe as Probe
+from goldengit.evaluation.gate.gated import Gated as Gated
 from goldengit.evaluation.runs.item_results import PastResult as PastResult
 from goldengit.evaluation.runs.labels import Confusion as Confusion
 from goldengit.evaluation.runs.means import Mean as Mean

@@ -61,7 +61,7 @@ class Comparisons(Runs):
         if markdown:
             from goldengit.report.markdown import ranking_page
 
-            _write(markdown, ranking_page(self.name, ranking))
+            write_report(markdown, ranking_page(self.name, ranking))
         return ranking
 
     def gate(
@@ -136,20 +136,20 @@ class Comparisons(Runs):
         if markdown:
             from goldengit.report.markdown import page
 
-            _write(markdown, page(self.name, found))
+            write_report(markdown, page(self.name, found))
         if junit:
             from goldengit.report import junit as xml
 
-            _write(junit, xml.page(self.name, found))
+            write_report(junit, xml.page(self.name, found))
         if html:
             from goldengit.evaluation.comparison.stored import details_of
             from goldengit.report.html import comparison as pages
 
             if isinstance(found, Inconclusive):
-                _write(html, pages.undecided(found))
+                write_report(html, pages.undecided(found))
             else:
-                pairs = [pair for listed in pages.lists(found).values() for pair in listed]
-                _write(html, pages.page(found, details_of(self.workspace, found, pairs)))
+                details = details_of(self.workspace, found, pages.listed_pairs(found))
+                write_report(html, pages.page(found, details))
 
 
 def kept_notice(run: str, baseline: bool) -> str:
@@ -166,6 +166,6 @@ def remove_reports(*files: File) -> None:
                 os.truncate(file, 0)
 
 
-def _write(file: str | os.PathLike[str], text: str) -> None:
+def write_report(file: str | os.PathLike[str], text: str) -> None:
     Path(file).parent.mkdir(parents=True, exist_ok=True)
     Path(file).write_text(text, encoding="utf-8", newline="\n")

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from goldengit.model.errors import BadInput, Fix
-from goldengit.model.tree import DATASETS
 from goldengit.storage import transaction
 from goldengit.storage.git import history
 from goldengit.storage.git.repository import Repository
 from goldengit.storage.package_data import shipped
-from goldengit.storage.workspace import Workspace
+from goldengit.storage.workspace import Workspace, names_in
 
 _GITHUB = ".github/workflows/golden.yml"
 _GITLAB = ".gitlab-ci.yml"
@@ -34,7 +33,7 @@ def write_workflow(repo: Repository, host: str) -> Workflow:
     if host not in ("github", "gitlab"):
         raise BadInput(f"there is no workflow for {host}", "choose github or gitlab")
     with transaction.locked(repo):
-        names = sorted(path.parent.name for path in (repo.root / DATASETS).glob("*/dataset.yaml"))
+        names = names_in(repo)
         if not names:
             fix = Fix("start one", f"goldengit init NAME --ci {host}")
             raise BadInput("this repository has no dataset", fix)

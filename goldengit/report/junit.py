@@ -1,11 +1,12 @@
 """A comparison as JUnit XML, for a CI system's test view. It has a failure only if the gate does not pass."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree import ElementTree
 
 from goldengit.evaluation.comparison.pairing import Pair
 from goldengit.evaluation.comparison.result import Comparison
+from goldengit.evaluation.gate.gated import Gated
 from goldengit.model.errors import Inconclusive
 from goldengit.model.score import SOUND
 from goldengit.report import comparison as words
@@ -16,12 +17,20 @@ _TAGS = {"blocked": "failure", "inconclusive": "error"}
 
 
 def page(dataset: str, comparison: Comparison | Inconclusive) -> str:
+    return _document({dataset: comparison})
+
+
+def page_of_all(gated: Gated) -> str:
+    return _document(gated.datasets)
+
+
+def _cases(dataset: str, comparison: Comparison | Inconclusive) -> list[ElementTree.Element]:
     """One case for the verdict, and one for each gated score and each open item.
 
     An item that blocks is a failure. One that does not pass, and does not block, is skipped.
     """
     if isinstance(comparison, Inconclusive):
-        return _document(dataset, [_case(dataset, "gate", "error", comparison.message, comparison.fix)])
+        return [_case(dataset, "gate", "error", comparison.message, comparison.fix)]
     blamed: dict[str, list[str]] = {}
     for reason, pairs in comparison.blocks.items():
         for pair in pairs if reason != "score" else ():
@@ -31,7 +40,7 @@ def page(dataset: str, comparison: Comparison | Inconclusive) -> str:
     items = (
         _item(dataset, pair, blamed.get(pair.id, [])) for pair in comparison.pairs if pair.kind != "retired"
     )
-    return _document(dataset, [gate, *_scores(dataset, comparison), *items])
+    return [gate, *_scores(dataset, comparison), *items]
 
 
 def _scores(dataset: str, comparison: Comparison) -> Iterator[ElementTree.Element]:
@@ -60,15 +69,16 @@ def _case(
     return case
 
 
-def _document(dataset: str, cases: Iterable[ElementTree.Element]) -> str:
+def _document(datasets: Mapping[str, Comparison | Inconclusive]) -> str:
     root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", name=f"goldengit {dataset}")
-    suite.extend(cases)
-    suite.set("tests", str(len(suite)))
-    for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
-        suite.set(attribute, str(sum(1 for _ in suite.iter(tag))))
+    for dataset, comparison in datasets.items():
+        suite = ElementTree.SubElement(root, "testsuite", name=f"goldengit {dataset}")
+        suite.extend(_cases(dataset, comparison))
+        suite.set("tests", str(len(suite)))
+        for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+            suite.set(attribute, str(sum(1 for _ in suite.iter(tag))))
     mask = for_sharing()
-    for outcome in suite.iterfind("testcase/*"):
+    for outcome in root.iterfind("testsuite/testcase/*"):
         outcome.set("message", mask(outcome.attrib["message"]))
         outcome.text = mask(outcome.text or "")
     ElementTree.indent(root)

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from goldengit.evaluation.comparison.ranking import Ranking
 from goldengit.evaluation.comparison.result import Comparison
+from goldengit.evaluation.gate.gated import Gated
 from goldengit.model.errors import Inconclusive
 from goldengit.model.markdown import escape
-from goldengit.model.words import shorten
+from goldengit.model.words import count, shorten
 from goldengit.report import comparison as words
+from goldengit.report import every_dataset
 from goldengit.report import ranking as ranked
 from goldengit.report.masking import Mask, for_sharing
 from goldengit.report.scores import Row
@@ -17,14 +19,31 @@ MAX_BYTES = 60_000
 
 
 def page(dataset: str, comparison: Comparison | Inconclusive) -> str:
+    return f"<!-- goldengit report: {dataset} -->\n{_fitted(comparison, MAX_BYTES, for_sharing())}"
+
+
+def page_of_all(gated: Gated) -> str:
+    """The datasets share the room. If even their shortest reports overflow it, the best ones are left out."""
+    mask, title = for_sharing(), f"## {gated.verdict.upper()}: {every_dataset.headline(gated)}\n"
+    summary = _table(("Dataset", "Verdict", "Why"), every_dataset.rows(gated), 50, mask)
+    text = "\n".join(["<!-- goldengit report: * -->", title, *summary, ""])
+    for done, (name, found) in enumerate(gated.datasets.items()):
+        heading, left = f"\n---\n\n# {escape(name)}\n\n", len(gated.datasets) - done
+        room = MAX_BYTES - len((text + heading).encode())
+        if len((own := _fitted(found, room // left, mask)).encode()) > room:
+            return f"{text}\nThe job's log has the reports of {count(left, 'more dataset')}.\n"
+        text += heading + own
+    return text
+
+
+def _fitted(comparison: Comparison | Inconclusive, room: int, mask: Mask) -> str:
     """Every table is cut to the same length until the page fits, so fixes show however many items broke."""
-    mask, marker = for_sharing(), f"<!-- goldengit report: {dataset} -->\n"
     if isinstance(comparison, Inconclusive):
-        return f"{marker}## INCONCLUSIVE\n\n{_reason(comparison.message, comparison.fix, mask)}\n"
+        return f"## INCONCLUSIVE\n\n{_reason(comparison.message, comparison.fix, mask)}\n"
     sections, most = words.sections(comparison), 200
-    while len((text := "\n".join(_lines(comparison, sections, most, mask))).encode()) > MAX_BYTES and most:
+    while len((text := "\n".join(_lines(comparison, sections, most, mask))).encode()) > room and most:
         most //= 2
-    return marker + text
+    return text
 
 
 def ranking_page(dataset: str, ranking: Ranking) -> str:

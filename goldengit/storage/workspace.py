@@ -38,8 +38,7 @@ class Workspace:
         """
         repo = Repository.around(start)
         transaction.recover(repo)
-        datasets = repo.root / DATASETS
-        names = sorted(path.parent.name for path in datasets.glob("*/dataset.yaml"))
+        datasets, names = repo.root / DATASETS, names_in(repo)
         if not names:
             raise BadInput("this repository has no dataset", Fix("start one", "goldengit init NAME"))
         if name is not None:
@@ -102,6 +101,11 @@ class Workspace:
 
     def write(self, writes: transaction.Writes) -> None:
         transaction.write(self.repo, writes)
+
+
+def names_in(repo: Repository) -> list[str]:
+    """The datasets of the work tree."""
+    return sorted(path.parent.name for path in (repo.root / DATASETS).glob("*/dataset.yaml"))
 
 
 def _points_to(folder: Path, hint: str) -> bool:

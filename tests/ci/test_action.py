@@ -92,6 +92,14 @@ def test_each_input_becomes_its_flag(team, action):
     assert {"--release", *(f"--{name}={value}" for name, value in inputs.items())} <= set(arguments)
 
 
+def test_a_star_gates_every_dataset(pull, checkout, action, host):
+    _, host.head = pull("never")
+    done = action(checkout("refs/pull/7/merge"), pull_request(host.head), dataset="*", comment="true")
+    assert (done.code, done.verdict) == (1, "blocked"), done.log
+    [body] = host.bodies
+    assert body.startswith("<!-- goldengit report: * -->\n## BLOCKED: 1 dataset")
+
+
 def test_a_pull_request_is_gated_after_a_shallow_checkout_and_has_one_comment(pull, checkout, action, host):
     _, host.head = pull("never")
     ci, event = checkout("refs/pull/7/merge"), pull_request(host.head)

@@ -56,6 +56,13 @@ def test_the_job_passes_only_if_the_rules_hold_too(team, pull, checkout, job, ho
     assert "the input of ans-0001" in done.out
 
 
+def test_a_star_gates_every_dataset(pull, checkout, job, host):
+    _, host.head = pull("never")
+    assert job(checkout("change"), [PREPARE, *JOB["script"]], GOLDENGIT_DATASET="*").code == 1
+    [note] = host.bodies
+    assert note.startswith("<!-- goldengit report: * -->\n## BLOCKED: 1 dataset")
+
+
 def test_a_forgotten_source_fails_clearly_and_leaves_no_stale_note(team, job, host):
     host.head = team.git("rev-parse", "HEAD").out.strip()
     host.add("<!-- goldengit report: support -->\n## PASS")

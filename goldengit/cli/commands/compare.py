@@ -1,5 +1,6 @@
 """`compare`, `gate` and `accept`."""
 
+import inspect
 import os
 import sys
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from goldengit.cli.commands.run import run_options, running
 from goldengit.cli.commands.runs import release_option
 from goldengit.cli.output import note, say, say_json, say_result
 from goldengit.report import comparison as report
-from goldengit.report import markdown, ranking
+from goldengit.report import every_dataset, markdown, ranking
 
 _EXIT_CODES = {"pass": 0, "blocked": 1, "inconclusive": 3}
 
@@ -76,6 +77,7 @@ def compare(
 
 @click.command()
 @click.argument("ref", metavar="[RUN]", required=False)
+@click.option("--all", "every", is_flag=True, help="Gate every dataset, and exit with the worst verdict.")
 @click.option("--base", metavar="REF", help="What the change is held against. Default: the release branch.")
 @click.option("--base-target", metavar="T", help="The base's system, where git does not hold its code.")
 @click.option("--base-run", metavar="RUN", help="A run of the base, in place of calling it.")
@@ -88,7 +90,9 @@ def compare(
 @html_option
 @options.dataset
 @options.as_json
-def gate(ref: str | None, at: str | None, dataset: str | None, as_json: bool, **given: Any) -> None:
+def gate(
+    ref: str | None, every: bool, at: str | None, dataset: str | None, as_json: bool, **given: Any
+) -> None:
     """Run the system, or take RUN, and hold it against the baseline and the base.
 
     Exits with 0 for a pass, 1 if blocked, and 3 if inconclusive. A flip or a large drop is run again on
@@ -96,8 +100,11 @@ def gate(ref: str | None, at: str | None, dataset: str | None, as_json: bool, **
 
     \b
       goldengit gate --markdown gate.md
+      goldengit gate --all --max-cost 5
       goldengit gate --target http://localhost:8001 --base-target http://localhost:8000
     """
+    if every:
+        _gate_all({**given, "ref": ref, "at": at, "dataset": options.chosen(dataset)}, as_json)
     opened = options.open(dataset, ref, at=at)
     try:
         with running(given) as keywords:
@@ -125,13 +132,32 @@ def accept(ids: tuple[str, ...], why: str, by: str | None, dataset: str | None, 
         say_json(accepted.as_json())
 
 
+def _gate_all(given: dict[str, Any], as_json: bool) -> NoReturn:
+    from goldengit import gate_all
+
+    shared = inspect.signature(gate_all).parameters
+    for each in click.get_current_context().command.params:
+        if each.name not in shared and given.get(each.name or ""):
+            flag = each.opts[-1] if isinstance(each, click.Option) else "RUN"
+            raise click.UsageError(f"{flag} is about one dataset, so it does not go with --all")
+    with running(given, several_datasets=True) as keywords:
+        gated = gate_all(notify=note, **{key: value for key, value in keywords.items() if key in shared})
+    say_result(gated, as_json, every_dataset.page(gated))
+    _add_to_summary(lambda: markdown.page_of_all(gated))
+    sys.exit(_EXIT_CODES[gated.verdict])
+
+
+def _add_to_summary(page: Callable[[], str]) -> None:
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(summary, "a", encoding="utf-8", newline="\n") as file:
+            file.write(f"\n{page()}")
+
+
 def _conclude(dataset: Dataset, found: Comparison | Inconclusive, as_json: bool) -> NoReturn:
     """An error stands in where there was nothing to compare."""
     if isinstance(found, Inconclusive):
         say_json(undecided_json(found)) if as_json else say(f"INCONCLUSIVE  {found}")
     else:
         say_json(found.as_json()) if as_json else say(report.page(found))
-    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with open(summary, "a", encoding="utf-8", newline="\n") as file:
-            file.write(f"\n{markdown.page(dataset.name, found)}")
+    _add_to_summary(lambda: markdown.page(dataset.name, found))
     sys.exit(found.exit_code if isinstance(found, Inconclusive) else _EXIT_CODES[found.verdict])

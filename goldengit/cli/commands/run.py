@@ -66,12 +66,12 @@ def run_options(command: options.Command) -> options.Command:
 
 
 @contextmanager
-def running(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def running(given: dict[str, Any], several_datasets: bool = False) -> Iterator[dict[str, Any]]:
     """The options as the API's keywords, with callbacks that say how the run goes, and how to resume it."""
-    names = []
+    names: list[str] = []
 
     def started(run: Run, missing: Sequence[object]) -> None:
-        names.append(run.name)
+        names[:] = [f"{run.name} -d {run.dataset}" if several_datasets else run.name]
         note(f"Note: {each}" for each in missing)
 
     filters = {field: values for field in _FILTERS if (values := given.pop(field))}

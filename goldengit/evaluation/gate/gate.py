@@ -52,6 +52,7 @@ def gate(
     options: GateOptions,
     progress: Progress | None = None,
     started: runner.Started | None = None,
+    stopping: Stopping | None = None,
 ) -> Comparison:
     """Where there is nothing to compare with, `Inconclusive` is raised before the system is called."""
     code = Code(workspace.repo)
@@ -64,7 +65,7 @@ def gate(
     )
     if not (candidate or how.trials or how.resume):
         how = replace(how, trials=max(settings.trials, base.own.settings.trials))
-    stopping = Stopping(how.max_cost)
+    stopping = stopping or Stopping(how.max_cost)
     candidate = candidate or runner.run(workspace, how, progress, started, code, stopping)
     _require_evidence(candidate, {"baseline": held.baseline, "base's run": base_run})
     release = how.release or bool(candidate.held_out_tally.items and held.baseline.held_out_tally.items)

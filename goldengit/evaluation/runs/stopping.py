@@ -22,7 +22,7 @@ class Stopping:
     reason: str = ""
     """Empty while calls may be made."""
     has_refused: bool = False
-    _spent: float = 0
+    spent: float = 0
     _errors: list[str] = field(default_factory=list)
 
     def allows_call(self) -> bool:
@@ -36,13 +36,13 @@ class Stopping:
         if self.max_cost is None:
             return ""
         spent = trial.spent
-        self._spent += (spent.cost or 0) + (spent.judge_cost or 0)
+        self.spent += (spent.cost or 0) + (spent.judge_cost or 0)
         if (spent.tokens and spent.cost is None) or (spent.judge_tokens and spent.judge_cost is None):
             return "a model has no price under `prices`, so the limit on cost cannot be kept"
-        if trial.verdict in ANSWERED and not self._spent and spent.cost is spent.judge_cost is None:
+        if trial.verdict in ANSWERED and not self.spent and spent.cost is spent.judge_cost is None:
             return "the target reports neither `usage` nor `cost`, so the limit on cost cannot be kept"
-        is_spent = self._spent >= self.max_cost * (1 - 1e-9)
-        return f"it has spent {self._spent:.6g}, and the limit is {self.max_cost:g}" if is_spent else ""
+        is_spent = self.spent >= self.max_cost * (1 - 1e-9)
+        return f"it has spent {self.spent:.6g}, and the limit is {self.max_cost:g}" if is_spent else ""
 
     def _same_error(self, id: str, trial: Trial) -> str:
         if self.known_to_err is None or (trial.verdict == "error" and self.known_to_err(id)):

@@ -7,9 +7,11 @@ from goldengit.evaluation.comparison.inconclusive import InconclusiveReason
 from goldengit.evaluation.comparison.pairing import Pair
 from goldengit.evaluation.comparison.result import Comparison
 from goldengit.evaluation.comparison.stored import Details
+from goldengit.evaluation.gate.gated import Gated
 from goldengit.model.errors import Inconclusive
 from goldengit.model.run import Result, Trial
 from goldengit.report import comparison as words
+from goldengit.report.every_dataset import headline, rows
 from goldengit.report.html import excerpts
 from goldengit.report.html.excerpts import Excerpt, Output
 from goldengit.report.html.render import render
@@ -49,16 +51,36 @@ class Flip:
 
 
 def page(comparison: Comparison, details: Details) -> str:
-    mask, found = for_sharing(), lists(comparison)
-    room = min(excerpts.ROOM, ALL_FLIPS_ROOM // (3 * sum(map(len, found.values())) or 1))
-    return render(
-        "comparison.html",
-        mask,
-        comparison=comparison,
-        lists={title: [flip(pair, details, mask, room) for pair in pairs] for title, pairs in found.items()},
-        changes=[each for each in words.sections(comparison) if each.columns[0] in ("Items", "Change")],
-        without_outputs=[run.name for run in (details.baseline, comparison.candidate) if not run.has_outputs],
-    )
+    mask = for_sharing()
+    return render("comparison.html", mask, **_contents(comparison, details, mask, ALL_FLIPS_ROOM))
+
+
+def page_of_all(gated: Gated, details: Mapping[str, Details]) -> str:
+    """`details` are by dataset."""
+    mask, room = for_sharing(), ALL_FLIPS_ROOM // len(gated.datasets)
+    datasets = {
+        name: {"doubt": InconclusiveReason(found.message, found.fix)}
+        if isinstance(found, Inconclusive)
+        else _contents(found, details[name], mask, room)
+        for name, found in gated.datasets.items()
+    }
+    summary = {"worst": gated.verdict, "headline": headline(gated), "rows": rows(gated)}
+    return render("every_dataset.html", mask, datasets=datasets, **summary)
+
+
+def _contents(comparison: Comparison, details: Details, mask: Mask, all_room: int) -> dict[str, object]:
+    found = lists(comparison)
+    room = min(excerpts.ROOM, all_room // (3 * sum(map(len, found.values())) or 1))
+    return {
+        "comparison": comparison,
+        "lists": {
+            title: [flip(pair, details, mask, room) for pair in pairs] for title, pairs in found.items()
+        },
+        "changes": [each for each in words.sections(comparison) if each.columns[0] in ("Items", "Change")],
+        "without_outputs": [
+            run.name for run in (details.baseline, comparison.candidate) if not run.has_outputs
+        ],
+    }
 
 
 def undecided(error: Inconclusive) -> str:
@@ -71,6 +93,10 @@ def lists(comparison: Comparison) -> Mapping[str, Sequence[Pair]]:
     listed = {pair.id for pairs in found.values() for pair in pairs}
     redefined = [pair for pair in comparison.of_kind("redefined") if pair.id not in listed]
     return {**found, "Redefined": redefined} if redefined else found
+
+
+def listed_pairs(comparison: Comparison) -> list[Pair]:
+    return [pair for pairs in lists(comparison).values() for pair in pairs]
 
 
 def flip(pair: Pair, details: Details, mask: Mask = str, room: int = excerpts.ROOM) -> Flip:
