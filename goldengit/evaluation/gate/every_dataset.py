@@ -1,5 +1,6 @@
 """The gate for every dataset. One that cannot be gated is inconclusive, and stops no other."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -19,6 +20,8 @@ from goldengit.storage.git.trees import GitTree, WorkTree
 from goldengit.storage.loader import dataset_names, load
 from goldengit.storage.runs import baselines
 from goldengit.storage.workspace import Workspace, names_in
+
+_ABOUT_ONE = re.compile(r"goldengit (?:run|runs|regrade|compare|gate|check|doctor)\b").match
 
 
 def gate_all(
@@ -46,9 +49,10 @@ def gate_all(
         own = replace(how, release=name in with_held_out) if with_held_out else how
         stopping = Stopping(left)
         try:
-            found[name] = gate(Workspace(repo, name), own, options, progress, started, stopping)
+            outcome: Outcome = gate(Workspace(repo, name), own, options, progress, started, stopping)
         except (GoldengitError, OSError) as error:
-            found[name] = _undecided(name, error)
+            outcome = _undecided(error)
+        found[name] = _naming(name, outcome)
         left = left and left - stopping.spent
     order = sorted(found, key=lambda name: (WORST_FIRST.index(verdict_of(found[name])), name))
     return Gated({name: found[name] for name in order})
@@ -91,15 +95,28 @@ def _has_held_out(repo: Repository, name: str, bases: Sequence[GitTree]) -> bool
     )
 
 
-def _undecided(name: str, error: GoldengitError | OSError) -> Inconclusive:
+def _undecided(error: GoldengitError | OSError) -> Inconclusive:
     if isinstance(error, Inconclusive):
         return error
     if isinstance(error, OSError):
-        return Inconclusive(str(error), Fix("gate it alone", f"goldengit gate -d {name}"))
+        return Inconclusive(str(error), Fix("gate it alone", "goldengit gate"))
     if files := [each for each in (error, *error.problems) if isinstance(each, BadFile)]:
         # The report is shared, and the cause may quote a held-out item.
         places = some((f"{each.path}:{each.line}" for each in files), 3)
-        return Inconclusive(f"{places} cannot be read", Fix("see why", f"goldengit check -d {name}"))
+        return Inconclusive(f"{places} cannot be read", Fix("see why", "goldengit check"))
     if error.fix.command == "--target":
         return Inconclusive(error.message, "set `target` in dataset.yaml")
-    return Inconclusive(error.message, error.fix or Fix("try its set-up", f"goldengit doctor -d {name}"))
+    return Inconclusive(error.message, error.fix or Fix("try its set-up", "goldengit doctor"))
+
+
+def _naming(name: str, outcome: Outcome) -> Outcome:
+    """The outcome with commands that say which dataset they are for."""
+
+    def named(fix: str) -> str:
+        if isinstance(fix, Fix) and _ABOUT_ONE(fix.command):
+            return Fix(fix.advice, f"{fix.command} -d {name}")
+        return fix
+
+    if isinstance(outcome, Inconclusive):
+        return Inconclusive(outcome.message, named(outcome.fix))
+    return replace(outcome, doubts=[replace(each, fix=named(each.fix)) for each in outcome.doubts])

@@ -80,7 +80,8 @@ def _outcome(name: str) -> tuple[str, str, Fix]:
     except BadInput as error:
         return "failed", error.message, error.fix
     except Exception as error:
-        if plugin := isinstance(error, ImportError) and (error.name or "").partition("dvc_")[2]:
+        lacking = error.__cause__.name if isinstance(error.__cause__, ImportError) else None
+        if plugin := (lacking or "").partition("dvc_")[2]:
             fix = Fix("install it", f"pip install 'dvc[{plugin}]'")
             return "failed", f"DVC's plugin for {plugin} is not installed", fix
         # Each kind of remote has its own exceptions, and their text may hold a signed URL.

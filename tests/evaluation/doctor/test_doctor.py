@@ -4,6 +4,7 @@ import json
 import sqlite3
 import threading
 from contextlib import closing
+from importlib.util import find_spec
 
 import pytest
 
@@ -141,3 +142,10 @@ def test_broken_settings_do_not_hide_the_remotes(repo, serve):
     found = probes(repo)
     statuses = [found[part].status for part in ("settings", "DVC remote web", "DVC remote share")]
     assert statuses == ["failed", "ok", "failed"]
+
+
+def test_a_missing_plugin_of_dvc_is_named(repo):
+    if find_spec("dvc_ssh"):
+        pytest.skip("the plugin is installed")
+    repo.write(".dvc/config", "['remote \"box\"']\n    url = ssh://127.0.0.1/data\n")
+    assert probes(repo)["DVC remote box"].fix.command == "pip install 'dvc[ssh]'"

@@ -52,7 +52,7 @@ def test_the_worst_verdict_leads_every_report(two, tmp_path):
     assert markdown.startswith("<!-- goldengit report: * -->\n## BLOCKED")
     assert (tmp_path / "summary").read_text() == f"\n{markdown}"
     for text in (done.out, markdown.replace("\\", ""), html):
-        assert all(part in text for part in ("ans-0001", "new has no baseline", "sales"))
+        assert all(part in text for part in ("ans-0001", "goldengit run --baseline -d new", "sales"))
     assert html.count("<html") == 1
     suites = ElementTree.parse(tmp_path / "junit").getroot()
     assert [(each.get("name"), each.get("failures"), each.get("errors")) for each in suites] == [

@@ -91,7 +91,8 @@ function browse(area) {
     const found = search();
     if (linked) for (const row of found) row.open = true;
     if (linked) found[0]?.querySelector("summary").focus({ preventScroll: true });
-    if (location.hash.includes("=")) area.scrollIntoView();
+    const isFirst = area === document.querySelector(".browse"); // A page has one for each dataset.
+    if (location.hash.includes("=") && (found.length || isFirst)) area.scrollIntoView();
   }
 
   area.querySelector(".filters").addEventListener("input", () => {
