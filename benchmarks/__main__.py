@@ -4,11 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import audit, checking, commands, exchange, leaks, running
+from benchmarks import audit, checking, commands, exchange, leaks, running, web
 
 parser = argparse.ArgumentParser(description="Time goldengit, beside its peers. Each part prints a table.")
 parser.add_argument(
-    "parts", nargs="*", metavar="PART", help="hook, items, check, run, leaks, exchange, audit, commands"
+    "parts", nargs="*", metavar="PART", help="hook, items, check, run, leaks, exchange, audit, web, commands"
 )
 parser.add_argument("--sizes", nargs="+", type=int, default=[200, 10_000, 100_000], help="numbers of items")
 parser.add_argument("--folder", type=Path, help="keep the large repositories here, to use them again")
@@ -24,6 +24,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "leaks": leaks.main,
         "exchange": exchange.main,
         "audit": audit.main,
+        "web": lambda: web.main(folder),
         "commands": lambda: commands.at_each_size(folder, options.sizes),
     }
     if unknown := set(options.parts) - parts.keys():

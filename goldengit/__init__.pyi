@@ -41,6 +41,7 @@ from goldengit.evaluation.comparison.scores import ScoreDifference as ScoreDiffe
 from goldengit.evaluation.doctor.result import Diagnosis as Diagnosis
 from goldengit.evaluation.doctor.result import Probe as Probe
 from goldengit.evaluation.gate.gated import Gated as Gated
+from goldengit.evaluation.runs.chat import Chat as Chat
 from goldengit.evaluation.runs.item_results import PastResult as PastResult
 from goldengit.evaluation.runs.labels import Confusion as Confusion
 from goldengit.evaluation.runs.means import Mean as Mean

@@ -17,6 +17,8 @@ from goldengit.evaluation.runs.options import parse_overrides as parse_overrides
 from goldengit.evaluation.runs.options import parse_pins as parse_pins
 from goldengit.evaluation.targets import Target as Target
 from goldengit.model.errors import NothingFailed as NothingFailed
+from goldengit.model.held_out import visible as visible
+from goldengit.model.held_out import withheld as withheld
 from goldengit.model.items.assignments import JSON as JSON
 from goldengit.model.items.assignments import parse as parse
 from goldengit.model.items.fields import FIELDS as FIELDS
@@ -29,10 +31,13 @@ from goldengit.model.items.item import read_item as read_item
 from goldengit.model.items.review import current_reviews as current_reviews
 from goldengit.model.items.review import is_model as is_model
 from goldengit.model.items.review import person as person
+from goldengit.model.items.selection import search as search
+from goldengit.model.items.selection import select as select
 from goldengit.model.parsing.yaml_reader import typed as typed
 from goldengit.model.releases.version import LEVELS as LEVELS
 from goldengit.model.reply import Reply as Reply
 from goldengit.model.score import SOUND as SOUND
+from goldengit.model.snapshot import Snapshot as Snapshot
 from goldengit.model.words import count as count
 from goldengit.model.words import shorten as shorten
 from goldengit.model.words import some as some

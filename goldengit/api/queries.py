@@ -11,9 +11,9 @@ from goldengit.api.base import Base, checked_filters
 from goldengit.model.errors import BadInput, Fix
 from goldengit.model.finding import Finding
 from goldengit.model.held_out import visible, withheld
+from goldengit.model.items import selection
 from goldengit.model.items.item import Item
 from goldengit.model.items.review import awaiting, dispute_state, is_disputed
-from goldengit.model.items.selection import is_tested, select
 from goldengit.model.releases.changes import Changes, changes
 from goldengit.model.releases.release import lineage, manifest_at
 from goldengit.model.words import some
@@ -73,7 +73,7 @@ class Queries(Base):
         A value that no item has is an error, where items use that field.
         """
         snapshot = self.snapshot
-        return select(visible(snapshot.active, held_out), checked_filters(filters, snapshot))
+        return selection.select(visible(snapshot.active, held_out), checked_filters(filters, snapshot))
 
     def attachment(self, item: Item, path: str) -> bytes:
         """The bytes of one of `item.attachments`, from the DVC remote if this clone lacks them."""
@@ -94,10 +94,9 @@ class Queries(Base):
             drafts = dataset.list(status="draft", search="refund")
         """
         snapshot = self.snapshot
-        items = select(snapshot.items.values(), checked_filters(filters, snapshot))
+        items = selection.select(snapshot.items.values(), checked_filters(filters, snapshot))
         if search:
-            wanted = _searchable(search)
-            items = [item for item in visible(items, held_out) if wanted in _searchable(item.text)]
+            items = selection.search(visible(items, held_out), search)
         return withheld(items, held_out)
 
     def show(self, id: str) -> ItemDetails:
@@ -143,7 +142,7 @@ class Queries(Base):
         unready = [
             item.id
             for item in waiting
-            if not is_tested(item, snapshot.settings) or dispute_state(item) == "upheld"
+            if not selection.is_tested(item, snapshot.settings) or dispute_state(item) == "upheld"
         ]
         untagged = (
             snapshot.version is not None
@@ -177,7 +176,3 @@ class Queries(Base):
             next(Fix(advice, f"goldengit {command}") for due, advice, command in steps if due),
             hooks.inactive(repo),
         )
-
-
-def _searchable(text: str) -> str:
-    return text.casefold().replace("’", "'")

@@ -1,7 +1,7 @@
 """Trying things out: the set-up, the system, and criteria on what it answered."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import goldengit
 from goldengit.api.base import Base
@@ -33,14 +33,15 @@ class Trying(Base):
 
         return doctor(self._work_tree, RunOptions(target, timeout=timeout), notify)
 
-    def ask(self, input: Any, earlier: Sequence[tuple[Any, Any]] = ()) -> "Reply":
-        """The reply of the target in dataset.yaml. `earlier` has the input and output of each turn so far.
+    def chat(self) -> "goldengit.Chat":
+        """Begin a conversation with the target in dataset.yaml.
 
-        print(dataset.ask("Can I get a refund?")["output"])
+        with dataset.chat() as chat:
+            print(chat.say("Can I get a refund?")["output"])
         """
-        from goldengit.evaluation.runs.ask import ask
+        from goldengit.evaluation.runs.chat import Chat
 
-        return ask(self.workspace, input, earlier)
+        return Chat(self.workspace)
 
     def past_results(self, item: Item) -> "list[goldengit.PastResult]":
         """An open item's result in each of the last 20 runs that has one, newest first."""

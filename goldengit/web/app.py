@@ -7,6 +7,7 @@ from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -34,9 +35,11 @@ NAVIGATION = {"/": "Overview", "/items": "Items", "/review": "Review", "/try": "
 def create(dataset: Dataset, access: Access) -> Starlette:
     app = Starlette(
         routes=[Route("/static/{name}", _static), *(route for screen in SCREENS for route in screen.routes)],
-        middleware=[Middleware(BaseHTTPMiddleware, dispatch=access.guard)],
+        middleware=[
+            Middleware(BaseHTTPMiddleware, dispatch=access.guard),
+            Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_UPLOAD + 100_000),
+        ],
         exception_handlers={404: _not_found},
-        max_body_size=MAX_UPLOAD + 100_000,
     )
     app.state.site = Site(dataset, access, NAVIGATION)
     return app

@@ -34,6 +34,8 @@ HINTS = {
     "must_call": "Tools that the system must use. Arguments are optional.",
     "must_call_any": "The system must use at least one of these tools.",
     "must_not_call": "Tools that the system must leave alone.",
+    "end_state": "What must be true afterwards, such as that the status of order 5521 is cancelled.",
+    "verifier": "The connection that looks this up. An engineer sets it up, and can tell you its name.",
     "slice": "Results are reported for each topic, or slice, of the set.",
     "risk": "If one high-risk item breaks, the release is blocked. Medium if you leave it open.",
     "notes": "For reviewers and whoever comes after you. The system never sees it.",

@@ -21,6 +21,7 @@ _LABELS = {
     "metadata": "Extra details",
     "rag_answer": "Answer from sources",
     "active": "Approved",
+    "env": "Environment",
     "read": "What to look up",
     "key": "For which record",
     "expect": "Must be",

@@ -41,6 +41,9 @@ class Edits(StateFile):
             for id in ids:
                 people.setdefault(id, []).append(name)
 
+    def count(self, name: str) -> int:
+        return sum(name in people for people in self.read().values())
+
     def take_back(self, name: str, id: str) -> None:
         with self.changing() as people:
             if name in people.get(id, ()):

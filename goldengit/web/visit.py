@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,6 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from goldengit import BadInput, Dataset, GoldengitError, Item, Refused
+from goldengit.api import Snapshot
 from goldengit.web.access import Access
 from goldengit.web.invites import Visitor
 from goldengit.web.rendering import templates
@@ -41,8 +43,13 @@ class Visit:
         self.visitor: Visitor = request.state.visitor
         self.by = self.visitor.name
         self.query: QueryParams = request.query_params
-        self.dataset: Dataset = replace(self.site.dataset)  # A new one reads the files anew.
+        self.dataset: Dataset = self.site.dataset
         self.edits = Edits(self.dataset)
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        """Looking for changed files takes time in a large set, so a request does it once."""
+        return self.dataset.snapshot
 
     def text(self, name: str) -> str:
         """A field of the form; empty if it is absent."""
@@ -66,7 +73,7 @@ class Visit:
     def item(self, id: str | None = None) -> Item:
         """An item that this person may read: by default, the one in the path."""
         id = id or self.request.path_params["id"]
-        if (item := self.dataset.snapshot.items.get(id)) is None:
+        if (item := self.snapshot.items.get(id)) is None:
             raise HTTPException(404, f"There is no item {id}")
         if item.held_out and not self.visitor.held_out:
             raise HTTPException(
@@ -85,8 +92,7 @@ class Visit:
 
     def page(self, template: str, status: int = 200, /, **values: object) -> Response:
         notice = self.site.memory.pop((self.by, "notice"), "")
-        unsent = sum(self.by in people for people in self.edits.read().values())
-        return self.part(template, status, notice=notice, unsent=unsent, **values)
+        return self.part(template, status, notice=notice, unsent=self.edits.count(self.by), **values)
 
     def part(self, template: str, status: int = 200, /, **values: object) -> Response:
         """A piece of a page."""

@@ -46,6 +46,7 @@ def demo(folder: Path) -> None:
     say(
         [
             f"\nThe repository is in {folder}, with comparison.html and report.html. Try there:",
+            "  goldengit serve      # the web app: open the link that it prints",
             "  goldengit audit",
             "  goldengit show ans-0142",
             "  goldengit retire ans-0142 && goldengit bump minor",

@@ -94,7 +94,7 @@ class System:
             request, attempt = request_for(item, step, replies, number, folder), Attempt(repeatable, memory)
             asked = deepcopy(request["input"])
             try:
-                returned = self.call(request | _state(kept), attempt)
+                returned = self.call(request | state_of(kept), attempt)
                 if isinstance(fields := one_level(returned), Mapping) and fields.get("state") is not None:
                     kept["state"] = fields["state"]
                 return as_reply(returned, self.grader.field, asked)
@@ -145,7 +145,7 @@ class System:
         return list(end_state.states(item, step, self.queries, self.grader.secrets, memory))
 
 
-def _state(kept: Mapping[str, Any]) -> Request:
+def state_of(kept: Mapping[str, Any]) -> Request:
     try:
         return {key: plain(value) for key, value in kept.items()}
     except BadInput as error:

@@ -54,6 +54,12 @@ def is_tested(item: Item, settings: Settings) -> bool:
     return bool(item.criteria or settings.reported or any(fits(item, scorer.where) for scorer in scorers))
 
 
+def search(items: Iterable[Item], text: str) -> list[Item]:
+    """The items whose inputs hold the text, in any case, and with either kind of apostrophe."""
+    wanted = text.casefold().replace("’", "'")
+    return [item for item in items if wanted in item.text.casefold().replace("’", "'")]
+
+
 def _values(item: Item, field: str) -> set[str]:
     value = getattr(item, field) if field in ("type", "risk") else item.fields.get(field, [])
     return {each.casefold() for each in (value if isinstance(value, list) else [value])}

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from goldengit import BadInput, Item
-from goldengit.api import current_reviews, person
+from goldengit.api import current_reviews, person, search, select, visible, withheld
 from goldengit.web.visit import Routes, Visit
 
 routes = Routes()
@@ -14,22 +14,23 @@ FILTERS = ("status", "slice", "risk", "type")
 
 @routes.get("/items")
 def listing(visit: Visit) -> Response:
-    dataset, search = visit.dataset, visit.query.get("q", "").strip()
+    everything, wanted = visit.snapshot.items, visit.query.get("q", "").strip()
     filters = {name: [visit.query[name]] for name in FILTERS if visit.query.get(name)}
     filters["id"] = [id for id in visit.query.get("ids", "").split(",") if id]
-    if search in dataset.snapshot.items:
-        filters["id"], search = [search], ""
-    found = dataset.list(search=search, held_out=visit.visitor.held_out, **filters)
+    found = select(everything.values(), filters)
+    if wanted in everything:
+        found = [everything[wanted]]
+    elif wanted:
+        found = search(visible(found, visit.visitor.held_out), wanted)
     last = max(1, -(-len(found) // PAGE))
     asked = visit.query.get("page", "")
     page = min(max(1, int(asked)), last) if asked.isdecimal() and len(asked) < 9 else 1
-    everything = dataset.snapshot.items.values()
     return visit.page(
         "items.html",
-        items=found[(page - 1) * PAGE : page * PAGE],
+        items=withheld(found[(page - 1) * PAGE : page * PAGE], visit.visitor.held_out),
         found=len(found),
         total=len(everything),
-        slices=sorted({item.slice for item in everything} - {""}),
+        slices=sorted({item.slice for item in everything.values()} - {""}),
         page=page,
         last=last,
     )

@@ -26,8 +26,7 @@ def attention(visit: Visit) -> Response:
             ("disputes", dataset.review_queue(adjudicate=True, by=visit.by)),
         )
     }
-    unsent = sum(visit.by in people for people in visit.edits.read().values())
-    return visit.part("attention.html", status=status, yours=yours, unsent=unsent)
+    return visit.part("attention.html", status=status, yours=yours, unsent=visit.edits.count(visit.by))
 
 
 @routes.get("/health")

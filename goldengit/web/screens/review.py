@@ -58,10 +58,9 @@ def decide(visit: Visit) -> Response:
             by=by,
         )
         visit.changed(id)
-        site = visit.site
 
         def undo() -> None:
-            site.dataset.undo_review(reviewed)
+            dataset.undo_review(reviewed)
             edits.take_back(by, id)
 
         queue.advance(id, f"{'Approved' if approve else 'Rejected'} {id}", undo)

@@ -1,8 +1,6 @@
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from goldengit import open_dataset
 from goldengit.evaluation.gate.standard import promote
@@ -10,13 +8,6 @@ from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.runs.create import begin
 from goldengit.evaluation.runs.options import RunOptions
 from goldengit.storage.runs import store as runs
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.fixture

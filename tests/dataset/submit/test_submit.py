@@ -1,0 +1,246 @@
+"""Sending items to a branch from a work tree in which an engineer is at work, and what follows the merge."""
+
+import pytest
+
+from goldengit import Refused
+
+ONE, TWO = "ans-0001", "ans-0002"
+
+
+@pytest.fixture
+def shared(released):
+    released.write("app.py", "one\n")
+    released.commit()
+    released.publish()
+    return released
+
+
+def add(clone, question="Can I return a lamp that was on sale?"):
+    item = clone.dataset.add(input=question, must_include=["30 days"], by="ms")
+    clone.dataset.review(item.id, approve=True, by="jo")
+    return item.id
+
+
+def state(clone):
+    """All that an engineer would notice."""
+    asked = (
+        "symbolic-ref HEAD",
+        "rev-parse HEAD",
+        "ls-files --stage",
+        "status --porcelain",
+        "diff",
+        "stash list",
+    )
+    return [clone.git(*each.split()).out for each in (*asked, "worktree list")]
+
+
+def pending(clone):
+    return {each.item.id: each.change for each in clone.dataset.pending().items}
+
+
+def merge(clone, branch, how, name="host"):
+    """As the git host would."""
+    host = clone.clone(name)
+    if how == "squash":
+        host.git("merge", "--squash", f"origin/{branch}")
+        host.commit()
+    else:
+        host.git("merge", "--no-ff", "--no-edit", f"origin/{branch}")
+    host.git("push", "--quiet", "origin", "main", f":{branch}")
+    return host
+
+
+def test_only_the_named_items_go_and_the_engineers_work_stays(shared):
+    shared.write("private.py", "not pushed\n")
+    shared.commit()
+    shared.write("app.py", "staged\n")
+    shared.git("add", "app.py")
+    shared.write("app.py", "not staged\n")
+    shared.configure(owner="half an idea")
+    shared.dataset.edit(TWO, notes="The engineer's")
+    id = add(shared)
+    before = state(shared)
+
+    done = shared.dataset.submit(
+        [id], message="Cover sales", by="ms", co_authors=["jo", "ms"], addresses={"ms": "ms@example.com"}
+    )
+
+    assert (done.pushed, state(shared)) == (True, before)
+    other = shared.clone("other", "--branch", done.branch)
+    log = other.git(
+        "log", "--format=%an <%ae>|%cn|%s|%(trailers:valueonly)", "--name-only", "origin/main.."
+    ).out
+    assert log.split("\n") == [
+        "ms <ms@example.com>|rk|Cover sales|jo <nobody@goldengit.invalid>",
+        "",
+        "",
+        shared.path_of(id),
+        "",
+    ]
+    assert other.findings("--since", "origin/main") == []
+    now = shared.dataset.pending()
+    assert (pending(shared), now.waiting, now.pushed, now.next_version) == (
+        {TWO: "edited"},
+        [id],
+        True,
+        "1.1.0",
+    )
+
+
+def test_the_teams_own_hook_runs_and_may_refuse(shared):
+    hook = shared.write(".git/hooks/pre-commit.local", "#!/bin/sh\ngit diff --cached --name-only\nexit 1\n")
+    hook.chmod(0o755)
+    id = add(shared)
+    before = state(shared)
+    with pytest.raises(Refused, match=f"{id}.yaml"):
+        shared.dataset.submit([id])
+    assert (state(shared), pending(shared)) == (before, {id: "added"})
+    assert shared.git("branch", "--all", "--list", "*goldengit*").out == ""
+
+
+def test_the_rules_hold_in_a_clone_without_the_hook(shared):
+    question = "How long does the courier wait at the door before taking a parcel back?"
+    shared.write("prompt.txt", f"Example: {question}\n")
+    shared.commit()
+    shared.git("push", "--quiet")
+    (shared.root / ".git/hooks/pre-commit").unlink()
+    done = shared.dataset.submit([id := add(shared, question)])
+    assert (done.branch, [(f.rule, f.item, f.path) for f in done.findings]) == (
+        None,
+        [("leak", id, "prompt.txt")],
+    )
+
+
+def test_what_changed_after_it_was_shown_is_not_sent(shared):
+    id = add(shared)
+    saw = {each.item.id: each.digest for each in shared.dataset.pending().items}
+    shared.dataset.edit(id, must_include=["60 days"])
+    with pytest.raises(Refused, match="meanwhile"):
+        shared.dataset.submit(saw)
+
+
+@pytest.mark.parametrize("how", ["merge", "squash"])
+def test_changes_join_one_branch_until_it_is_merged_and_pulled(shared, how):
+    id = shared.dataset.add(input="Do you ship to Norway?", must_include=["5 days"], by="ms").id
+    first = shared.dataset.submit([id])
+    shared.dataset.review(id, approve=True, by="jo")
+    shared.dataset.retire(ONE, reason="Closed")
+    assert pending(shared) == {ONE: "retired", id: "reviewed"}
+    assert shared.dataset.submit([id, ONE]).branch == first.branch
+
+    host = merge(shared, first.branch, how)
+    host.run("bump", "-m", "Norway")
+    host.run("push")
+    now = shared.dataset.pending(fetch=True)
+    assert (now.items, now.branch, now.merged) == ([], None, [ONE, id])
+
+    # This work tree has not pulled, so it lacks the release's `added_in`. The new branch must not lose that.
+    shared.dataset.edit(id, notes="Asked often")
+    second = shared.dataset.submit([id])
+    assert second.branch != first.branch
+    sent = shared.git("show", f"origin/{second.branch}:{shared.path_of(id)}").out
+    assert "added_in: 1.1.0" in sent and "Asked often" in sent
+
+    shared.dataset.edit(ONE, notes="Not sent yet")
+    shared.write("app.py", "staged\n")
+    shared.git("add", "app.py")
+    shared.run("pull", "--commits")
+    assert shared.git("rev-parse", "HEAD").out == host.git("rev-parse", "HEAD").out
+    assert shared.fields(ONE).items() >= {"notes": "Not sent yet", "retired_in": "1.1.0"}.items()
+    now = shared.dataset.pending()
+    assert (pending(shared), now.waiting, now.merged) == ({ONE: "edited"}, [id], [])
+
+    merge(shared, second.branch, how, "host-again")
+    shared.run("pull", "--commits")
+    assert shared.git("status", "--porcelain").out.splitlines() == ["M  app.py", f" M {shared.path_of(ONE)}"]
+    assert shared.dataset.pending().branch is None
+
+
+def test_an_engineer_may_also_clean_up_with_git_alone(shared):
+    merge(shared, shared.dataset.submit([id := add(shared)]).branch, "squash")
+    shared.git("stash", "--include-untracked")
+    shared.git("pull", "--quiet")
+    now = shared.dataset.pending()
+    assert (now.items, now.branch, now.merged, shared.fields(id)["status"]) == ([], None, [], "active")
+
+
+def test_an_item_that_the_team_changed_meanwhile_is_not_overwritten(shared):
+    other = shared.clone("other")
+    other.dataset.edit(ONE, risk="high")
+    other.commit()
+    other.git("push", "--quiet")
+    shared.dataset.edit(ONE, risk="low")
+    assert [(each.rule, each.item) for each in shared.dataset.submit([ONE]).findings] == [("conflict", ONE)]
+    before = state(shared)
+    assert "in different ways" in shared.run("pull", "--commits", code=1).err
+    assert state(shared) == before
+
+
+def test_a_pull_that_git_refuses_puts_everything_back(shared):
+    host = merge(shared, shared.dataset.submit([add(shared)]).branch, "merge")
+    host.write("app.py", "theirs\n")
+    host.commit()
+    host.git("push", "--quiet")
+    shared.write("app.py", "mine\n")
+    before = state(shared)
+    assert "app.py" in shared.run("pull", "--commits", code=2).err
+    assert state(shared) == before
+
+
+def test_a_commit_that_someone_added_to_the_branch_stays(shared):
+    branch = shared.dataset.submit([add(shared)]).branch
+    other = shared.clone("other", "--branch", branch)
+    other.write("app.py", "fixed\n")
+    other.commit()
+    other.git("push", "--quiet")
+    shared.dataset.edit(ONE, notes="Later")
+    assert shared.dataset.submit([ONE]).pushed
+    assert shared.git("show", f"origin/{branch}:app.py").out == "fixed\n"
+
+
+def test_a_branch_that_someone_has_checked_out_does_not_move(shared):
+    branch = shared.dataset.submit([id := add(shared)]).branch
+    shared.git("worktree", "add", "--quiet", "../look", branch)
+    tip = shared.git("rev-parse", branch).out
+    shared.dataset.edit(ONE, notes="Later")
+    assert shared.dataset.submit([ONE]).branch != branch
+    assert (shared.git("rev-parse", branch).out, shared.dataset.pending().waiting) == (tip, [ONE, id])
+
+
+def test_the_items_of_a_deleted_branch_are_pending_again(shared):
+    shared.git("branch", "-D", shared.dataset.submit([id := add(shared)]).branch)
+    assert pending(shared) == {id: "added"}
+
+
+def test_a_commit_that_cannot_be_pushed_is_kept_for_the_next_try(shared):
+    origin = shared.root.parent / "origin.git"
+    away = origin.rename(origin.with_name("away"))
+    done = shared.dataset.submit([add(shared)])
+    assert done.not_pushed and not shared.dataset.pending().pushed
+    away.rename(origin)
+    assert shared.dataset.submit().pushed and shared.dataset.pending().pushed
+
+
+def test_an_attachments_bytes_reach_the_remote_before_its_pointer(shared):
+    shared.dataset.attach(ONE, shared.write("../label.txt", "Parcel 7"))
+    done = shared.dataset.submit([ONE])
+    assert "no shared storage" in done.not_pushed.message
+    assert shared.git("ls-remote", "origin", done.branch).out == ""
+    shared.add_dvc_remote()
+    assert shared.dataset.submit().pushed
+    other = shared.clone("other", "--branch", done.branch)
+    other.add_dvc_remote()
+    assert other.dataset.attachment(other.dataset.show(ONE).item, "files/label.txt") == b"Parcel 7"
+
+
+def test_without_a_remote_the_branch_is_merged_here(released):
+    done = released.dataset.submit([add(released)])
+    assert (done.pushed, done.not_pushed) == (False, None)
+    released.run("pull", "--commits")
+    assert released.git("status", "--porcelain").out == ""
+    assert released.git("rev-parse", "HEAD").out == released.git("rev-parse", done.branch).out
+
+
+def test_a_dataset_that_was_never_committed_is_left_to_an_engineer(repo):
+    with pytest.raises(Refused, match="not on main yet"):
+        repo.dataset.submit([add(repo)])
