@@ -26,7 +26,7 @@ from goldengit.model.items.fields import steps
 from goldengit.model.items.item import Item
 from goldengit.model.parsing.json_data import plain
 from goldengit.model.reply import Reply
-from goldengit.model.settings import Settings
+from goldengit.model.score import DECLARED, PASS, Score
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.spending import NOTHING
 from goldengit.scorers.registry import Question, checks_of
@@ -77,7 +77,8 @@ class Calls:
                 Path(scratch, "work").mkdir()
                 attachments.copy_out(self._workspace, [item], Path(scratch))
                 has_files = item.attachments or "expected_files" in item.criteria
-                request = request_for(item, item.fields, (), 0, Path(scratch) if has_files else None)
+                step = item.turns[0] if item.turns else item.fields
+                request = request_for(item, step, (), 0, Path(scratch) if has_files else None)
                 attempt = Attempt(repeatable=False)
                 reply = as_reply(call(request, attempt), self._settings.output, item.inputs[0])
         except (Failure, BadInput) as error:
@@ -94,24 +95,27 @@ class Calls:
         for item in sorted((each for each in self._open if not has_side_effects(each)), key=order):
             here = self._workspace.path
             if all(objects.is_intact(here / path, item.files.get(path, "")) for path in item.attachments):
-                whole = {name: value for name, value in item.fields.items() if name != "turns"}
-                return replace(item, fields={**whole, **item.turns[0]}) if item.turns else item
+                return replace(item, fields={**item.fields, "turns": item.turns[:1]}) if item.turns else item
         return None
 
     def _graded(self, item: Item, reply: Reply, seconds: float) -> Probe:
         """A wrong answer is no fault of the set-up. One that the rules cannot read is."""
-        by_rules = Grader.of(Settings({"target": self._settings.target}), self._workspace)
-        trial = by_rules.grade(item, [reply])
-        if trial.verdict == "error" and not (self._grader.scorers.of(item) and "sources" in reply):
-            return failed("target", f"{item.id}: {trial.reason}", "target")
+        # The judge and the scorers have probes of their own, so here they are left out.
+        known: dict[tuple[str, int | None], Score] = {
+            (DECLARED + name, None): PASS for name in self._settings.scorers
+        }
+        trial = replace(self._grader, judge=None).grade(item, [reply], known)
+        if trial.verdict == "error" or (trial.verdict == "invalid" and "error" in reply):
+            return failed("target", f"{item.id}: {reply.get('error', trial.reason)}", "target")
         self._answered = item, reply
         ruled = {
-            each.scorer.field
+            each.key
             for each in checks_of(item)
             if not (each.scorer.flag or each.scorer.live or each.needs_judge)
+            and (each.turn or not item.turns)
         }
         for score in trial.checks:
-            if score.verdict == "unverified" and score.criterion in ruled:
+            if score.verdict == "unverified" and (score.criterion, score.turn) in ruled:
                 return Probe("target", "failed", f"its reply to {item.id} cannot be graded: {score.reason}")
         return Probe("target", "ok", f"answered {item.id} in {seconds:.1f} s")
 

@@ -149,3 +149,11 @@ def test_a_missing_plugin_of_dvc_is_named(repo):
         pytest.skip("the plugin is installed")
     repo.write(".dvc/config", "['remote \"box\"']\n    url = ssh://127.0.0.1/data\n")
     assert probes(repo)["DVC remote box"].fix.command == "pip install 'dvc[ssh]'"
+
+
+@pytest.mark.parametrize("reply", ["", {"output": "Sorry", "sources": [], "error": "down"}])
+def test_an_item_with_only_a_scorer_shows_a_broken_target_too(repo, reply):
+    repo.item("ans-0001", must_include=None)
+    repo.write("marks.py", "def short(context):\n    return 1\n")
+    repo.configure(scorers={"short": {"function": "marks:short"}})
+    assert [each.part for each in repo.dataset.doctor(target=lambda request: reply).failed] == ["target"]
