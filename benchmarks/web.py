@@ -31,7 +31,7 @@ PAGES = {
 
 
 def main(folder: Path) -> None:
-    bench, prose = build(folder / f"web-{ITEMS}", ITEMS, crowded=False), Prose(1)
+    bench, prose = build(folder, "plain", ITEMS), Prose(1)
     bench.reset()
     for number in range(ITEMS, ITEMS + DRAFTS):
         bench.add_item(number, prose, status="draft", reviewer="", reviewed="", author="ms")

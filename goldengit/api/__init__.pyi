@@ -31,6 +31,7 @@ from goldengit.model.items.item import read_item as read_item
 from goldengit.model.items.review import current_reviews as current_reviews
 from goldengit.model.items.review import is_model as is_model
 from goldengit.model.items.review import person as person
+from goldengit.model.items.selection import is_tested as is_tested
 from goldengit.model.items.selection import search as search
 from goldengit.model.items.selection import select as select
 from goldengit.model.parsing.yaml_reader import typed as typed

@@ -36,6 +36,12 @@ class Base:
 
         return work_tree.changing(self._work_tree, ids)
 
+    def _around(self, ids: Sequence[str]) -> Snapshot:
+        """For reading a few items."""
+        from goldengit.dataset.index import work_tree
+
+        return (self.snapshot if self.at else work_tree.around(self.workspace, ids)).whole_for(ids)
+
     def _person(self, by: str | None) -> str:
         return self.workspace.repo.person(by)
 

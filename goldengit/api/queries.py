@@ -99,15 +99,14 @@ class Queries(Base):
             items = selection.search(visible(items, held_out), search)
         return withheld(items, held_out)
 
+    def item(self, id: str) -> Item:
+        """One whole item, even if it is held out. The others need not be read."""
+        return self._around([id]).item(id)
+
     def show(self, id: str) -> ItemDetails:
         """One whole item, even if it is held out, with the releases and commits that changed it."""
-        from goldengit.dataset.index import work_tree
-
-        repo, snapshot = (
-            self.workspace.repo,
-            self.snapshot if self.at else work_tree.around(self.workspace, [id]),
-        )
-        item = snapshot.whole_for([id]).item(id)
+        repo, snapshot = self.workspace.repo, self._around([id])
+        item = snapshot.item(id)
         releases = [
             {"version": str(release.version), "date": release.date, "change": kind, "why": release.why}
             for release in reversed(list(lineage(snapshot.releases, snapshot.version)))
@@ -131,6 +130,13 @@ class Queries(Base):
         after = manifest_at(snapshot.releases, snapshot.release(new).version) if new else snapshot.manifest
         return changes(before, after)
 
+    def _has_merged_items(self) -> bool:
+        if not (self.workspace.repo.git_dir / "goldengit" / "sent").exists():
+            return False
+        from goldengit.dataset.submit import ledger
+
+        return any(sent.merged for sent in ledger.read(self.workspace).files.values())
+
     def status(self) -> Status:
         """What is unreleased, what awaits review, and what to do next."""
         from goldengit.evaluation.runs.preflight import missing_setup
@@ -153,6 +159,7 @@ class Queries(Base):
         edited = edited_in_place(LocalDisk(repo.root, Cache(snapshot.tree.cache_folder)), snapshot)
         attach = next((f"attach {ids[0]} {shlex.quote(path)}" for path, ids in edited.items()), "")
         steps = [
+            (self._has_merged_items(), "pull the items that the web app sent", "pull --commits"),
             (edited, "attach the edited file again", attach),
             (not items, "import or add items", "import FILE"),
             (len(waiting) > len(unready), "review the waiting items", "review"),

@@ -21,7 +21,8 @@ class Reviews(Base):
         """
         from goldengit.dataset.review.decisions import queue
 
-        return queue(self._work_tree, self.snapshot, checked_ids(ids), self._person(by), due, adjudicate)
+        snapshot = self._around(named) if (named := checked_ids(ids)) else self.snapshot
+        return queue(self._work_tree, snapshot, named, self._person(by), due, adjudicate)
 
     def review(
         self,

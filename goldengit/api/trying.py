@@ -50,7 +50,7 @@ class Trying(Base):
         return results_of(self.workspace, item)
 
     def preview(self, fields: Fields, replies: "Sequence[Reply]") -> "goldengit.Trial":
-        """How an item with these fields would grade a reply to each turn. No judge is asked.
+        """How an item with these fields would grade a reply to each turn. Only rules are applied.
 
         dataset.preview({"input": "Refund?", "must_include": ["30 days"]}, [{"output": "In 30 days"}])
         """

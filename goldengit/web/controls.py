@@ -49,6 +49,8 @@ class Control:
     def kind(self) -> Kind:
         types, own = ITEM_SCHEMA.types(self.part), _JSON_TYPES.get(type(self.value))
         shape = own if own in types else types[-1] if types else None
+        if {"number", "string"} <= set(types):
+            return "value"
         if self.field == "input":  # A question that looks like a number or a list is still text.
             return "text" if self.value is ABSENT or own == "string" else "value"
         if "enum" in self.part or shape == "boolean":
@@ -134,6 +136,8 @@ class Control:
             return [kept.get(line.strip(), line.strip()) for line in text.split("\n") if line.strip()]
         if self.kind == "choice" and "enum" not in self.part:
             return _YES_OR_NO.get(text, text)
+        if self.kind == "number" and re.fullmatch(r"\d{0,9}[.,]\d{1,9}", text):
+            return float(text.replace(",", "."))
         return _parsed(text) if self.kind in ("value", "number") else text
 
     def _read_record(self, form: FormData) -> Any:

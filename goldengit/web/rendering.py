@@ -37,14 +37,14 @@ def label(name: str) -> str:
 
 
 def plainly(message: str) -> str:
-    """A message of the API in the page's terms: no file and line, and each field under its label."""
+    """A message of the API in the page's terms: an id for a file, and a label for a field."""
 
     def field(found: re.Match[str]) -> str:
         first, *rest = found[1].split(".")
         inner = (str(int(part) + 1) if part.isdecimal() else label(part) for part in rest)
         return f"“{' › '.join([label(first), *inner])}”" if first in FIELDS else found[0]
 
-    message = re.sub(r"(?m)^datasets/[^/]+/items/[^/:]+\.yaml:\d+: ", "", message)
+    message = re.sub(r"(?m)^datasets/[^/]+/items/([^/:]+)\.yaml:\d+: (?:\1\b:? ?)?", r"\1: ", message)
     message = re.sub(r"`([\w.]+)`", field, message)
     is_name = re.match(r"\S*[\d./_-]\S*[\s:]", message)
     return message if is_name else message[:1].upper() + message[1:]

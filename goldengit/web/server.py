@@ -1,5 +1,6 @@
 """Listening on a port, and the links that lead there."""
 
+import os
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,6 +29,7 @@ def serve(
     except OSError as error:
         fix = Fix("stop the program that has the port, or choose another", "--port N")
         raise BadInput(f"cannot listen on port {port} of {host}: {error.strerror}", fix) from None
+    os.environ["GIT_TERMINAL_PROMPT"] = "0"  # Whoever sends changes is not at this terminal.
     with listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port, name = listener.getsockname()[1], ""

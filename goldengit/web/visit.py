@@ -73,8 +73,12 @@ class Visit:
     def item(self, id: str | None = None) -> Item:
         """An item that this person may read: by default, the one in the path."""
         id = id or self.request.path_params["id"]
-        if (item := self.snapshot.items.get(id)) is None:
-            raise HTTPException(404, f"There is no item {id}")
+        try:
+            item = self.dataset.item(id)
+        except BadInput:
+            if id in self.snapshot.items:
+                raise
+            raise HTTPException(404, f"There is no item {id}") from None
         if item.held_out and not self.visitor.held_out:
             raise HTTPException(
                 403, f"{id} is held out, so only people who were invited to that part can see it"

@@ -25,6 +25,10 @@ AWKWARD = {
         "blank": "",
         " a.b ": [1.0],
     },
+    "tolerance": {"n": 0.5, "total": "1%"},
+    "relevant_sources": {"policy": 2, "faq": 0.5},
+    "call_order": ["get_order", "refund"],
+    "requires_escalation": True,
     "pass_score": 0.7,
     "output_schema": {"type": "object", "required": ["total"]},
     "must_call": ["get_order", {"name": "refund"}, {"name": "cancel", "arguments": {}}],
@@ -93,12 +97,14 @@ def test_one_value_changes_and_its_neighbours_keep_their_types(released, editing
     released.item("odd", **AWKWARD)
     page = editing("odd")
     field(page, "expected.0.value").fill("1841.00")
+    field(page, "tolerance.0.value").fill("0.25")
     field(page, "must_include").fill(" 30 days \n007\nreceipt")
     page.locator('[data-field="item.must_call"] > .repeat > .row > .remove').first.click()
     save(page)
     changed = {
         "expected": AWKWARD["expected"] | {"total": "1841.00"},
         "must_include": [" 30 days ", "007", "receipt"],
+        "tolerance": {"n": 0.25, "total": "1%"},
         "must_call": AWKWARD["must_call"][1:],
     }
     saved = released.dataset.show("odd").item.fields
@@ -123,7 +129,9 @@ def test_every_field_of_the_schema_has_a_control_and_an_action_needs_no_json(rel
     press(calls, "+ Add another")
     page.keyboard.type("cancel_order")
     calls.get_by_text("+ Add an argument").last.click()
-    page.keyboard.type("id\t5521")
+    page.keyboard.type("id")
+    page.keyboard.press("Tab")
+    page.keyboard.type("5521")
     page.get_by_text("Add a check").click()
     press(page, "Most calls allowed")
     page.keyboard.type("3")

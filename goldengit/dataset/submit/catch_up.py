@@ -46,9 +46,9 @@ def _pull(workspace: Workspace, known: ledger.Ledger, head: str, tip: str) -> No
     for path, content in ours.items():
         sent = known.files.get(path) or known.dropped.get(path)
         base = (sent.content if sent.merged else sent.base) if sent else committed.get(path)
-        # What was sent is safe on its branch, so the release branch's version may take its place.
-        is_safe = path in known.files and content == known.files[path].content
-        after[path] = versions.combined(base, content, theirs.get(path)) or (is_safe and theirs.get(path))
+        # Whoever merged what was sent may have corrected it, and then their version stands.
+        is_sent = sent and content == sent.content
+        after[path] = versions.combined(base, content, theirs.get(path)) or (is_sent and theirs.get(path))
     if conflicts := [path for path, content in after.items() if not content]:
         fix = "move them aside, pull, and make the changes again"
         raise Refused(f"{some(conflicts)}: changed here and on {known.release_branch} in different ways", fix)
@@ -58,7 +58,7 @@ def _pull(workspace: Workspace, known: ledger.Ledger, head: str, tip: str) -> No
         transaction.replace_file(saved / path, content)
     workspace.write({path: committed.get(path) for path in ours})
     try:
-        branches.unattended(repo.root, "merge", "--quiet", "--ff-only", tip, GIT_LFS_SKIP_SMUDGE="0")
+        branches.call(repo.root, "merge", "--quiet", "--ff-only", tip, GIT_LFS_SKIP_SMUDGE="0")
     except BadInput:
         workspace.write(ours)
         raise

@@ -69,9 +69,13 @@ def refresh(workspace: Workspace) -> None:
     refs = [(f"refs/heads/{branch}", f"refs/remotes/{known.remote}/{branch}") for branch in ours]
     pushed = [(here, there) for here, there in refs if repo.commit(here) == repo.commit(there)]
     with Secrets().hidden_in_errors():
-        branches.fetch(repo, known.remote, known.release_branch, *ours)
-    for here, there in pushed:  # Someone may have added to the branch, or rebased it.
-        if not branches.is_checked_out(repo, ours[0]):
+        gone = branches.fetch(repo, known.remote, known.release_branch, *ours)
+    # The remote has all that the branch holds, so follow it: someone may have extended or closed it.
+    for here, there in [] if ours and branches.is_checked_out(repo, ours[0]) else pushed:
+        if ours[0] in gone:
+            repo.git("update-ref", "-d", here)
+            repo.git("update-ref", "-d", there)
+        else:
             repo.git("update-ref", here, there)
 
 

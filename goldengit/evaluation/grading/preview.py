@@ -26,4 +26,6 @@ def preview(workspace: Workspace, item: Item, replies: Sequence[Reply]) -> Trial
         if check.scorer.live or (check.needs_judge and settings.judge)
     }
     settings = Settings({**settings.values, "scorers": {}})
-    return replace(Grader.of(settings, workspace), judge=None).grade(item, replies, known)
+    # The judge costs money, and the team's own scorers are programs.
+    rules_only = {name: value for name, value in settings.values.items() if name not in ("scorers", "gate")}
+    return replace(Grader.of(Settings(rules_only), workspace), judge=None).grade(item, replies, known)

@@ -15,15 +15,15 @@ from goldengit.storage.git.trees import GitTree
 SECONDS = 300
 NO_ADDRESS = "nobody@goldengit.invalid"
 
-# Nobody is at the terminal to type a password, and no rule needs the bytes of an unchanged LFS file.
-_UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1", "LANGUAGE": "en"}
+# No rule needs the bytes of an unchanged LFS file.
+_USUAL = {"GIT_LFS_SKIP_SMUDGE": "1", "LANGUAGE": "en"}
 _THIS_CHECKOUT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def unattended(folder: Path, *args: str, stdin: str = "", **variables: str) -> str:
+def call(folder: Path, *args: str, stdin: str = "", **variables: str) -> str:
     """The output of a git command that may run hooks or reach a remote."""
     inherited = {name: value for name, value in os.environ.items() if name not in _THIS_CHECKOUT}
-    env = inherited | environment() | _UNATTENDED | variables
+    env = inherited | environment() | _USUAL | variables
     name = next(word for word in args if word != "-c" and "=" not in word)
     try:
         done = run(
@@ -36,20 +36,21 @@ def unattended(folder: Path, *args: str, stdin: str = "", **variables: str) -> s
     return done.stdout.decode(errors="replace").strip()
 
 
-def fetch(repo: Repository, remote: str, *branches: str) -> None:
-    """Bring these remote-tracking branches up to date, and no other ref. The remote may lack some."""
+def fetch(repo: Repository, remote: str, *branches: str) -> list[str]:
+    """Bring these remote-tracking branches up to date, and no other. Gives those that the remote lacks."""
     refs = [f"refs/heads/{branch}" for branch in branches]
-    there = unattended(repo.root, "ls-remote", "--", remote, *refs).split()
+    there = call(repo.root, "ls-remote", "--", remote, *refs).split()
     wanted = [
         f"+{ref}:refs/remotes/{remote}/{ref.removeprefix('refs/heads/')}" for ref in refs if ref in there
     ]
     if wanted:
-        unattended(repo.root, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, *wanted)
+        call(repo.root, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, *wanted)
+    return [branch for branch, ref in zip(branches, refs, strict=True) if ref not in there]
 
 
 def push(repo: Repository, remote: str, branch: str) -> None:
     ref = f"refs/heads/{branch}"
-    unattended(repo.root, "push", "--quiet", "--no-follow-tags", "--", remote, f"{ref}:{ref}")
+    call(repo.root, "push", "--quiet", "--no-follow-tags", "--", remote, f"{ref}:{ref}")
     # Git does this by itself, except in a clone of a single branch.
     repo.git("update-ref", f"refs/remotes/{remote}/{branch}", ref)
 
@@ -76,10 +77,10 @@ class Staged:
         settings = ("-c", f"core.hooksPath={hooks}", "-c", "i18n.commitEncoding=UTF-8")
         options = ("--quiet", "--cleanup=whitespace", "--file=-")
         try:
-            unattended(self.folder, *settings, "commit", *options, stdin=message, **author)
+            call(self.folder, *settings, "commit", *options, stdin=message, **author)
         except GitFailed as failure:
             raise Refused(failure.message, "nothing was committed; show this to an engineer") from None
-        return unattended(self.folder, "rev-parse", "HEAD")
+        return call(self.folder, "rev-parse", "HEAD")
 
 
 @contextmanager
@@ -87,13 +88,13 @@ def staged(repo: Repository, parent: str, files: Mapping[str, bytes]) -> Iterato
     """`parent` with these files, in a temporary work tree: a hook may stash or format what it finds."""
     with TemporaryDirectory(prefix="goldengit-") as scratch:
         folder = Path(scratch, "commit")
-        unattended(repo.root, "worktree", "add", "--quiet", "--detach", "--no-checkout", str(folder), parent)
+        call(repo.root, "worktree", "add", "--quiet", "--detach", "--no-checkout", str(folder), parent)
         try:
-            unattended(folder, "reset", "--quiet", "--hard", "--no-recurse-submodules")
+            call(folder, "reset", "--quiet", "--hard", "--no-recurse-submodules")
             for path, content in files.items():
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_bytes(content)
-            unattended(folder, "update-index", "--add", "-z", "--stdin", stdin="\0".join([*files, ""]))
-            yield Staged(repo, folder, GitTree(repo, unattended(folder, "write-tree")))
+            call(folder, "update-index", "--add", "-z", "--stdin", stdin="\0".join([*files, ""]))
+            yield Staged(repo, folder, GitTree(repo, call(folder, "write-tree")))
         finally:
-            unattended(repo.root, "worktree", "remove", "--force", str(folder))
+            call(repo.root, "worktree", "remove", "--force", str(folder))

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from goldengit import BadInput, Item
-from goldengit.api import current_reviews, person, search, select, visible, withheld
+from goldengit.api import current_reviews, is_tested, person, search, select, visible, withheld
 from goldengit.web.visit import Routes, Visit
 
 routes = Routes()
@@ -39,7 +39,10 @@ def listing(visit: Visit) -> Response:
 @routes.get("/items/{id}")
 def show(visit: Visit) -> Response:
     item = visit.item()
-    return visit.page("item_page.html", item=item, is_blind=_may_still_review(item, visit.by))
+    has_check = bool(item.criteria) or is_tested(item, visit.snapshot.settings)
+    return visit.page(
+        "item_page.html", item=item, has_check=has_check, is_blind=_may_still_review(item, visit.by)
+    )
 
 
 @routes.get("/items/{id}/history")

@@ -133,6 +133,7 @@ def test_changes_join_one_branch_until_it_is_merged_and_pulled(shared, how):
     host.run("push")
     now = shared.dataset.pending(fetch=True)
     assert (now.items, now.branch, now.merged) == ([], None, [ONE, id])
+    assert shared.dataset.status().next.command == "goldengit pull --commits"
 
     # This work tree has not pulled, so it lacks the release's `added_in`. The new branch must not lose that.
     shared.dataset.edit(id, notes="Asked often")
@@ -210,6 +211,24 @@ def test_a_branch_that_someone_has_checked_out_does_not_move(shared):
 def test_the_items_of_a_deleted_branch_are_pending_again(shared):
     shared.git("branch", "-D", shared.dataset.submit([id := add(shared)]).branch)
     assert pending(shared) == {id: "added"}
+
+
+def test_the_items_of_a_branch_that_the_team_closed_are_pending_again(shared):
+    branch = shared.dataset.submit([id := add(shared)]).branch
+    shared.clone("other").git("push", "--quiet", "origin", f":{branch}")
+    assert shared.dataset.pending(fetch=True).branch is None
+    assert pending(shared) == {id: "added"}
+
+
+def test_a_correction_made_before_the_merge_stands(shared):
+    branch = shared.dataset.submit([id := add(shared)]).branch
+    other = shared.clone("other", "--branch", branch)
+    other.dataset.edit(id, must_include=["60 days"])
+    other.commit()
+    other.git("push", "--quiet")
+    merge(shared, branch, "squash")
+    shared.run("pull", "--commits")
+    assert (shared.fields(id)["must_include"], pending(shared)) == (["60 days"], {})
 
 
 def test_a_commit_that_cannot_be_pushed_is_kept_for_the_next_try(shared):
