@@ -26,6 +26,7 @@ PAGES = {
     "Changes": "/changes",
     "After the overview: what to do": "/attention",
     "After the overview: the audit": "/health",
+    "After Changes: the next release": "/changes/release",
     "After an item: its results and history": "/items/ans-005000/history",
 }
 

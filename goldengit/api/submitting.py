@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import goldengit
 from goldengit.api.base import Base
+from goldengit.model.releases.version import FIRST
 
 
 class Submitting(Base):
@@ -17,7 +18,13 @@ class Submitting(Base):
         if fetch:
             with ledger.locked(self._work_tree):
                 send.refresh(self.workspace)
-        return pending.pending(self._work_tree, self.workspace.snapshot(), held_out)
+        return pending.pending(self._work_tree, held_out)
+
+    def next_version(self) -> str | None:
+        """What a release of the work tree would be; None if it would change nothing."""
+        snapshot = self._work_tree.snapshot()
+        level, last = snapshot.unreleased.level, snapshot.version
+        return str(last.next(level) if last else FIRST) if level else None
 
     def submit(
         self,

@@ -14,7 +14,7 @@ from goldengit.storage import transaction
 from goldengit.storage.git import history
 from goldengit.storage.git.repository import Repository
 from goldengit.storage.git.trees import GitTree, WorkTree
-from goldengit.storage.loader import load, reload
+from goldengit.storage.loader import load, load_part, reload
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,11 @@ class Workspace:
     def without_items(self) -> Snapshot:
         """The work tree's settings, pointers and records, without the cost of reading the items."""
         return load(WorkTree(self.repo), self.name, items=False).whole()
+
+    def settings_only(self) -> Snapshot:
+        """The work tree's settings, at the cost of one file."""
+        start = Snapshot(self.name, WorkTree(self.repo))
+        return load_part(start, {start.settings_path}).whole()
 
     def committed(self, like: Snapshot, ref: str = "HEAD") -> Snapshot | None:
         """The dataset at a commit; None if there is no such commit."""

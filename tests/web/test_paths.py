@@ -22,6 +22,7 @@ def sees(page, text):
 
 
 def key(page, name, then):
+    page.wait_for_load_state()
     with page.expect_navigation():
         page.keyboard.press(name)
     sees(page, then)
@@ -113,6 +114,7 @@ def test_a_review_by_keyboard_is_blind_and_can_be_undone_and_a_dispute_settled(r
     page.keyboard.press("a")
     sees(page, "changed after ms saw it")
     assert "reviews" not in released.fields("b")
+    key(page, "l", "a week")
 
     third = follow(app.invite("jo"))
     third.goto(f"{app.url}/review?mode=disputes")
@@ -121,6 +123,18 @@ def test_a_review_by_keyboard_is_blind_and_can_be_undone_and_a_dispute_settled(r
     assert released.fields("a")["status"] == "active"
     page.keyboard.press("u")
     sees(page, "so the verdict stays")
+
+
+def test_old_reviews_are_renewed_and_what_another_has_done_leaves_the_queue(released, serve, follow):
+    released.configure(audit={"review_days": 1})
+    page = follow(serve(released).invite("jo"))
+    page.get_by_role("link", name="Review them").click()
+    sees(page, "1 of 3")
+    page.wait_for_load_state()
+    released.dataset.review("ans-0002", approve=True, by="lk")
+    key(page, "a", "2 of 2")
+    sees(page, "ans-0003")
+    assert released.fields("ans-0001")["reviewer"] == "jo"
 
 
 def test_a_chat_becomes_a_draft_whose_checks_are_tried_at_once(released, serve, follow):

@@ -72,7 +72,7 @@ def locked(workspace: Workspace) -> Iterator[None]:
 
 def read(workspace: Workspace) -> Ledger:
     repo, file = workspace.repo, _file(workspace)
-    release_branch = history.release_branch(repo, workspace.without_items())
+    release_branch = history.release_branch(repo, workspace.settings_only())
     local, published = repo.tips(release_branch)
     tip = published or local
     noted = msgspec.json.decode(file.read_bytes(), type=dict[str, Sent]) if file.exists() else {}

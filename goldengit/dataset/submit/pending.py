@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import PurePath
 from typing import Literal
 
 from goldengit.dataset.submit import ledger, versions
@@ -10,10 +11,9 @@ from goldengit.model.held_out import withheld
 from goldengit.model.items.fields import FINGERPRINTED, Fields
 from goldengit.model.items.item import MAX_BYTES, Item
 from goldengit.model.pointer import SUFFIX
-from goldengit.model.releases.changes import Changes
-from goldengit.model.releases.version import FIRST
 from goldengit.model.snapshot import Snapshot
 from goldengit.storage.git.trees import GitTree, WorkTree
+from goldengit.storage.loader import load_part
 from goldengit.storage.workspace import Workspace
 
 
@@ -38,9 +38,6 @@ class Pending:
     """What is still to be sent to a branch, and what became of what was sent."""
 
     items: Sequence[PendingItem]
-    unreleased: Changes
-    next_version: str | None
-    """What a release of the work tree would be; None if it would change nothing."""
     branch: str | None
     """The branch that waits for its merge. Further changes join it."""
     waiting: Sequence[str]
@@ -53,17 +50,16 @@ class Pending:
     remote: str | None
 
 
-def pending(workspace: Workspace, snapshot: Snapshot, held_out: bool) -> Pending:
+def pending(workspace: Workspace, held_out: bool) -> Pending:
     repo, known = workspace.repo, ledger.read(workspace)
-    level, last = snapshot.unreleased.level, snapshot.version
     branch = known.open.branch if known.open else None
     here = repo.commit(f"refs/heads/{branch}") if branch else None
     there = repo.commit(f"refs/remotes/{known.remote}/{branch}") if here and known.remote else None
-    sent = {item.id: known.files[item.path] for item in snapshot.items.values() if item.path in known.files}
+    sent = {
+        PurePath(path).stem: known.files[path] for path in sorted(known.files) if not path.endswith(SUFFIX)
+    }
     return Pending(
-        [_described(each, held_out) for each in unsent(workspace, snapshot, known).values()],
-        snapshot.unreleased,
-        str(last.next(level) if last else FIRST) if level else None,
+        [_described(each, held_out) for each in unsent(workspace, known).values()],
         branch,
         [id for id, each in sent.items() if not each.merged],
         bool(here and there and repo.is_ancestor(here, of=there)),
@@ -85,18 +81,25 @@ class Unsent:
         return sha256(b"\0".join(self.files.values())).hexdigest()[:16]
 
 
-def unsent(workspace: Workspace, snapshot: Snapshot, known: ledger.Ledger) -> dict[str, Unsent]:
+def unsent(workspace: Workspace, known: ledger.Ledger) -> dict[str, Unsent]:
     """By id. A deleted file is left to whoever deleted it."""
     repo, disk = workspace.repo, WorkTree(workspace.repo)
     head = GitTree.head(repo)
-    changed = {*(disk.changed_since(head, snapshot.folder) if head else disk.files(snapshot.folder))}
-    changed |= known.files.keys() | known.dropped.keys()
-    pointers = {
-        item.id: [f"{snapshot.folder}/{path}{SUFFIX}" for path in item.files]
-        for item in snapshot.items.values()
-        if item.files or item.path in changed
+    folder = workspace.folder
+    changed = {
+        *(disk.changed_since(head, folder) if head else disk.files(folder)),
+        *known.files,
+        *known.dropped,
     }
-    items = [item for id in pointers if changed & {(item := snapshot.items[id]).path, *pointers[id]}]
+    own = {path for path in changed if path.startswith(f"{folder}/items/")}
+    snapshot = load_part(Snapshot(workspace.name, disk), own).whole()
+    has_files = any(item.attachments for item in snapshot.items.values())
+    if has_files or any(path.startswith(f"{folder}/files/") for path in changed):
+        snapshot = workspace.snapshot()  # Items may share a file.
+    pointers = {
+        item.id: [f"{folder}/{path}{SUFFIX}" for path in item.files] for item in snapshot.items.values()
+    }
+    items = [item for item in snapshot.items.values() if changed & {item.path, *pointers[item.id]}]
     content = dict(disk.read({path for item in items for path in pointers[item.id]}, MAX_BYTES))
     content |= {item.path: item.source for item in items}
     committed, found = versions.at(repo, head.id if head else None, content), {}

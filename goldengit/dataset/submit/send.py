@@ -14,6 +14,7 @@ from goldengit.dataset.submit.pending import Unsent, unsent
 from goldengit.model.errors import BadInput, Fix, GoldengitError, Refused
 from goldengit.model.finding import Finding
 from goldengit.model.words import count, some
+from goldengit.storage import transaction
 from goldengit.storage.dvc import objects
 from goldengit.storage.git import branches
 from goldengit.storage.git.trees import GitTree
@@ -80,8 +81,8 @@ def refresh(workspace: Workspace) -> None:
 
 
 def _chosen(workspace: Workspace, known: Ledger, saw: Mapping[str, str | None]) -> list[Unsent]:
-    with workspace.changing() as snapshot:
-        found = unsent(workspace, snapshot, known)
+    with transaction.locked(workspace.repo):
+        found = unsent(workspace, known)
     if moved := [
         id for id, digest in saw.items() if id not in found or digest not in (None, found[id].digest)
     ]:
@@ -105,7 +106,7 @@ def _commit(
             if merged := versions.combined(each.before[path], ours, theirs.get(path)):
                 files[path] = merged
             else:
-                cause = f"{each.item.id} was also changed in another copy of the repository"
+                cause = f"{each.item.id} was also changed elsewhere, in another way"
                 findings.append(Finding("conflict", path, cause, _CATCH_UP, each.item.id))
     if findings:
         return None, findings

@@ -18,7 +18,7 @@ from goldengit.storage.workspace import Workspace
 def preview(workspace: Workspace, item: Item, replies: Sequence[Reply]) -> Trial:
     for finding in criteria_findings(replace(item, source=b"{}")):
         raise BadInput(finding.message)
-    settings = workspace.without_items().settings
+    settings = workspace.settings_only().settings
     later = unverified("only a run can check this")
     known = {
         check.key: later

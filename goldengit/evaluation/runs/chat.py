@@ -26,7 +26,7 @@ class Chat:
     """One for each input, without secrets."""
 
     def __init__(self, workspace: Workspace) -> None:
-        root, settings = workspace.repo.root, targets.chosen(None, workspace.without_items().settings)
+        root, settings = workspace.repo.root, targets.chosen(None, workspace.settings_only().settings)
         self.inputs, self.replies = [], []
         self._secrets, self._field = Secrets(settings.values, root), settings.output
         self._kept: dict[str, Any] = {}

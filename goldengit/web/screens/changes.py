@@ -29,6 +29,13 @@ def pending(visit: Visit) -> Response:
     )
 
 
+@routes.get("/changes/release")
+def next_release(visit: Visit) -> Response:
+    return visit.part(
+        "next_release.html", version=visit.dataset.next_version(), unreleased=visit.dataset.diff()
+    )
+
+
 @routes.post("/changes")
 def send(visit: Visit) -> Response:
     ticked = (

@@ -46,7 +46,6 @@ def form_page(
         in_sight=(*ALWAYS, *usual),
         hints=HINTS,
         outputs=outputs,
-        slices=sorted({each.slice for each in visit.snapshot.items.values()} - {""}),
     )
 
 

@@ -30,10 +30,15 @@ def listing(visit: Visit) -> Response:
         items=withheld(found[(page - 1) * PAGE : page * PAGE], visit.visitor.held_out),
         found=len(found),
         total=len(everything),
-        slices=sorted({item.slice for item in everything.values()} - {""}),
+        slices=_slices(visit),
         page=page,
         last=last,
     )
+
+
+@routes.get("/slices")
+def slices(visit: Visit) -> Response:
+    return visit.part("slices_offered.html", slices=_slices(visit))
 
 
 @routes.get("/items/{id}")
@@ -60,6 +65,10 @@ def retire(visit: Visit) -> Response:
     visit.dataset.retire(id, reason=reason, replaced_by=visit.text("replaced_by") or None, by=visit.by)
     visit.changed(id)
     return visit.go(f"/items/{id}", "Retired. Its history stays here.")
+
+
+def _slices(visit: Visit) -> list[str]:
+    return sorted({item.slice for item in visit.snapshot.items.values()} - {""})
 
 
 def _may_still_review(item: Item, name: str) -> bool:

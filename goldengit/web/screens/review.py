@@ -20,13 +20,14 @@ def begin(visit: Visit) -> Response:
     ids = [visit.item(id).id for id in visit.query.getlist("id")]
     found = visit.dataset.review_queue(*ids, due=mode == "due", adjudicate=mode == "disputes", by=visit.by)
     items = [item for item in found.items if visit.visitor.held_out or not item.held_out]
-    return _show(visit, Sitting((item.id, item) for item in items).begin(visit, f"review {mode}"))
+    queue = Sitting((item.id, item) for item in items).begin(visit, f"review {mode}")
+    return _show(visit, queue, found.for_review(items[0].id) if items else None)
 
 
 @routes.get("/review/next")
 def go_on(visit: Visit) -> Response:
     queue = Sitting.of(visit, f"review {_mode(visit)}")
-    return _show(visit, queue) if queue else begin(visit)
+    return _show(visit, queue, _next(visit, queue)) if queue else begin(visit)
 
 
 @routes.post("/review")
@@ -67,9 +68,8 @@ def decide(visit: Visit) -> Response:
     return visit.go(f"/review/next?mode={mode}")
 
 
-def _show(visit: Visit, queue: Sitting) -> Response:
+def _show(visit: Visit, queue: Sitting, item: Item | None) -> Response:
     mode = _mode(visit)
-    item = _next(visit, queue, mode)
     # Whoever settles a dispute may read the objection. Everyone else sees no earlier verdict.
     objections = current_reviews(visit.item(item.id)) if item and mode == "disputes" else []
     return visit.page(
@@ -83,12 +83,12 @@ def _show(visit: Visit, queue: Sitting) -> Response:
     )
 
 
-def _next(visit: Visit, queue: Sitting, mode: str) -> Item | None:
+def _next(visit: Visit, queue: Sitting) -> Item | None:
     """The first item that still needs this person."""
     while queue.ahead:
         id = queue.ahead[0]
         try:
-            found = visit.dataset.review_queue(id, adjudicate=mode == "disputes", by=visit.by)
+            found = visit.dataset.review_queue(id, adjudicate=_mode(visit) == "disputes", by=visit.by)
         except (Refused, BadInput):
             visit.dataset.snapshot.whole()  # A broken file is no reason to empty the queue.
         else:

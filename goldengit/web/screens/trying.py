@@ -13,7 +13,7 @@ routes = Routes()
 
 @routes.get("/try")
 def start(visit: Visit) -> Response:
-    return visit.page("try.html", has_target=bool(visit.dataset.workspace.without_items().settings.target))
+    return visit.page("try.html", has_target=bool(visit.dataset.workspace.settings_only().settings.target))
 
 
 @routes.post("/try")

@@ -79,7 +79,7 @@ def test_only_the_named_items_go_and_the_engineers_work_stays(shared):
     ]
     assert other.findings("--since", "origin/main") == []
     now = shared.dataset.pending()
-    assert (pending(shared), now.waiting, now.pushed, now.next_version) == (
+    assert (pending(shared), now.waiting, now.pushed, shared.dataset.next_version()) == (
         {TWO: "edited"},
         [id],
         True,
