@@ -38,6 +38,8 @@ from goldengit.evaluation.comparison.result import Comparison as Comparison
 from goldengit.evaluation.comparison.result import HeldAgainst as HeldAgainst
 from goldengit.evaluation.comparison.result import PairedDifference as PairedDifference
 from goldengit.evaluation.comparison.scores import ScoreDifference as ScoreDifference
+from goldengit.evaluation.comparison.trends import Reading as Reading
+from goldengit.evaluation.comparison.trends import Trend as Trend
 from goldengit.evaluation.doctor.result import Diagnosis as Diagnosis
 from goldengit.evaluation.doctor.result import Probe as Probe
 from goldengit.evaluation.gate.gated import Gated as Gated

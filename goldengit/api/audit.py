@@ -60,7 +60,7 @@ class Health(Runs):
         return size_for(drop, None, self.snapshot, measured)
 
     def report(self, output: str | os.PathLike[str] | None = None) -> Report:
-        """Write the findings, runs, coverage, releases and open items as one offline HTML page.
+        """Write the findings, scores, coverage, releases and open items as one offline HTML page.
 
         The page holds items, so by default it goes to runs/local/report.html, which git ignores.
         """
@@ -77,6 +77,7 @@ class Health(Runs):
             findings=[for_sharing(finding) for finding in self.audit().findings],
             runs=runs,
             latest=open_part(store.load_with_reasons(workspace, whole[-1])) if whole else None,
+            trends=self.trends(),
         )
         path = Path(output or workspace.path / "runs" / "local" / "report.html")
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -62,6 +62,10 @@ class Comparisons(Runs):
             from goldengit.report.markdown import ranking_page
 
             write_report(markdown, ranking_page(self.name, ranking))
+        if html:
+            from goldengit.report.html.ranking import page
+
+            write_report(html, page(ranking))
         return ranking
 
     def gate(

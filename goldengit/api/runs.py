@@ -11,6 +11,7 @@ from goldengit.model.errors import BadInput
 from goldengit.model.words import did_you_mean
 
 if TYPE_CHECKING:
+    from goldengit.evaluation.comparison.trends import Trend
     from goldengit.evaluation.runs.outputs import Output
     from goldengit.evaluation.runs.runner import Started
     from goldengit.evaluation.targets import Target
@@ -121,6 +122,20 @@ class Runs(Base):
         names = store.baseline_names(self.workspace)
         marks: dict[str, Any] = dict.fromkeys(names, "earlier") | dict.fromkeys(names[-1:], "current")
         return [replace(each, baseline=marks.get(each.run.name)) for each in store.listing(self.workspace)]
+
+    def trends(self) -> "dict[str, Trend]":
+        """The `pass_rate` and each score over the whole runs, also by slice, as they were stored.
+
+        A reading's `change` says where the items or a scorer changed, so that a step is not the system's.
+
+            for each in dataset.trends()["ndcg"].readings:
+                print(each.listed.run.name, each.value, each.change)
+        """
+        from goldengit.evaluation.comparison.trends import trends
+        from goldengit.storage.runs import store
+
+        settings = self.workspace.without_items().settings
+        return trends(self.runs(), lambda name: store.load(self.workspace, name), settings)
 
     def show_run(self, run: "Run | str" = "latest") -> "Run":
         """A saved run, with its outputs if they can be had: by name, `baseline`, `latest` or a version."""

@@ -282,9 +282,9 @@ class Listed:
 
     @property
     def is_whole(self) -> bool:
-        """Whether its rate can be set beside other runs': it scored all the active items, and no drafts."""
+        """Whether its figures can be set beside other runs': it scored all active items, and no drafts."""
         run, tally = self.run, self.open
-        return run.finished and not (run.left_out or run.drafts) and tally.scored > 0 and tally.covers(WHOLE)
+        return run.finished and not (run.left_out or run.drafts) and tally.covered > 0 and tally.covers(WHOLE)
 
     def as_json(self) -> dict[str, Any]:
         about = ("name", "version", "released", "created", "finished", "left_out", "pins")

@@ -134,7 +134,7 @@ def facts(comparison: Comparison) -> list[Row]:
         ("dataset", runs.version(old), runs.version(new)),
         *([("commit", runs.commit(old), runs.commit(new))] if old.commit != new.commit else []),
         *((key, *(shorten(pin or "-", 40) for pin in pins)) for key, pins in comparison.pins.items()),
-        *([("pass rate", *map(runs.rate, comparison.rates))] if _has_rate(comparison) else []),
+        *([("pass rate", *map(runs.rate, comparison.rates))] if has_rate(comparison) else []),
         *(
             [("macro F1", *(f"{each.macro.f1:.3f}" for each in labels))]
             if (labels := comparison.labels)
@@ -203,11 +203,7 @@ def sections(comparison: Comparison) -> list[Section]:
     lists = item_lists(comparison).items()
     found = [Section(title, _ITEM_COLUMNS, list(map(item_row, pairs))) for title, pairs in lists]
     found += score_sections(comparison)
-    accepted = [(some(each.items, 20) or "held-out items", each.by, each.why) for each in comparison.accepted]
-    found.append(Section("Accepted", ("Items", "By", "Why"), accepted))
-    changed = ((kind, comparison.of_kind(kind)) for kind in ("added", "retired", "redefined"))
-    rows = [(kind, some((pair.id for pair in pairs), 8)) for kind, pairs in changed if pairs]
-    found.append(Section("Changed in the dataset", ("Change", "Items"), rows))
+    found += dataset_sections(comparison)
     groups = {
         "Slice": comparison.slices,
         "Scenario": comparison.scenarios,
@@ -224,15 +220,30 @@ def sections(comparison: Comparison) -> list[Section]:
     return [section for section in found if section.rows]
 
 
-def score_sections(comparison: Comparison) -> list[Section]:
-    """The gated scores come first. Items and slices are listed for those that are gated or moved far."""
-    shown = sorted(filter(_is_shown, comparison.scores.values()), key=lambda score: not score.gated)
-    rows = list(map(_score_row, shown))
+def dataset_sections(comparison: Comparison) -> list[Section]:
+    accepted = [(some(each.items, 20) or "held-out items", each.by, each.why) for each in comparison.accepted]
+    changed = ((kind, comparison.of_kind(kind)) for kind in ("added", "retired", "redefined"))
+    rows = [(kind, some((pair.id for pair in pairs), 8)) for kind, pairs in changed if pairs]
+    return [
+        Section("Accepted", ("Items", "By", "Why"), accepted),
+        Section("Changed in the dataset", ("Change", "Items"), rows),
+    ]
+
+
+def shown_scores(comparison: Comparison) -> list[ScoreDifference]:
+    """The gated ones come first."""
+    return sorted(filter(_is_shown, comparison.scores.values()), key=lambda score: not score.gated)
+
+
+def notable_scores(comparison: Comparison) -> list[ScoreDifference]:
+    """Those whose items and slices are listed: first what blocks, then what is gated or moved far."""
     blocked = {breach.name for breach in comparison.breaches}
-    closer = sorted(
-        (each for each in shown if each.name in blocked or _is_worth_a_look(each)),
-        key=lambda each: each.name not in blocked,
-    )
+    found = (each for each in shown_scores(comparison) if each.name in blocked or _is_worth_a_look(each))
+    return sorted(found, key=lambda each: each.name not in blocked)
+
+
+def score_sections(comparison: Comparison) -> list[Section]:
+    rows, closer = list(map(_score_row, shown_scores(comparison))), notable_scores(comparison)
     items = [(each.name, id, _from_to(old, new)) for each in closer for id, old, new in _most(each)]
     slices = [
         (each.name, name, _from_to(old, new))
@@ -283,7 +294,7 @@ def _from_to(old: float, new: float) -> str:
     return f"{number(old)} -> {number(new)}"
 
 
-def _has_rate(comparison: Comparison) -> bool:
+def has_rate(comparison: Comparison) -> bool:
     return any(tally.scored for tally in comparison.rates) or not comparison.scores
 
 

@@ -46,5 +46,11 @@ def rows(ranking: Ranking) -> list[Row]:
     return found
 
 
+def differing_pins(ranking: Ranking) -> list[str]:
+    pins = [each.run.pins for each in ranking.runs]
+    names = dict.fromkeys(name for each in pins for name in each)
+    return [name for name in names if len({each.get(name) for each in pins}) > 1]
+
+
 def notes(ranking: Ranking) -> list[str]:
     return ["Scores are means for one item. The p-values have Holm's correction.", *ranking.notices]

@@ -1,6 +1,6 @@
 """Scores in words, for every report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from goldengit.evaluation.runs.labels import Confusion
 from goldengit.evaluation.runs.means import Mean
@@ -38,6 +38,18 @@ def spent(totals: Mapping[str, float]) -> tuple[str, str]:
     judge = [f"cost {number(totals['judge_cost'])}"] if "judge_cost" in totals else []
     judge += [f"{totals['judge_tokens']:,.0f} tokens"] if "judge_tokens" in totals else []
     return ", ".join(system), ", ".join(judge)
+
+
+def labels_worst_first(runs: Sequence[Confusion]) -> list[str]:
+    """By the last run's F1."""
+    names, last = sorted({label for each in runs for label in each.labels}), runs[-1].labels
+    return sorted(names, key=lambda label: last[label].f1 if label in last else 1)
+
+
+def mistakes(found: Confusion) -> list[tuple[str, str, int]]:
+    """The right label, the one given, and how often. The commonest comes first."""
+    cells = ((right, given, times) for right, row in found.matrix.items() for given, times in row.items())
+    return sorted((cell for cell in cells if cell[0] != cell[1]), key=lambda cell: -cell[2])
 
 
 def label_rows(found: Confusion) -> list[Row]:

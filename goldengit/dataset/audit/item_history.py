@@ -9,8 +9,8 @@ from typing import NamedTuple
 from goldengit.model.grouping import grouped
 from goldengit.model.held_out import visible
 from goldengit.model.items.item import Item
-from goldengit.model.run import Run
-from goldengit.model.score import SCORED, Verdict
+from goldengit.model.run import Result, Run
+from goldengit.model.score import GRADED, SCORED, Verdict, scorer_of
 from goldengit.model.snapshot import Snapshot
 
 
@@ -23,7 +23,7 @@ class Counts(NamedTuple):
 
 
 RunCounts = Mapping[str, tuple[str, str, Counts]]
-"""By id, for each item with a verdict: its fingerprint, its judge and its counts."""
+"""By id, for each item with a verdict: its fingerprint, what decided it, and its counts."""
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,19 @@ class ItemHistory:
 
 def counts_of(run: Run) -> RunCounts:
     return {
-        result.id: (result.fingerprint, result.judge, counts)
+        result.id: (result.fingerprint, _deciders(result), counts)
         for result in run.split(held_out=False)
-        if (counts := _counts(*[trial.verdict for trial in result.trials])).scored
+        if result.in_pass_rate and (counts := _counts(*[trial.verdict for trial in result.trials])).scored
     }
+
+
+def _deciders(result: Result) -> str:
+    """The judge, and the pins of the scorers of dataset.yaml that can fail the item."""
+    if not (pins := result.declared):
+        return result.judge
+    scores = [score for trial in result.trials for score in trial.checks]
+    deciding = {scorer_of(score.criterion) for score in scores if score.verdict in GRADED}
+    return " ".join([result.judge, *(pin for name, pin in pins.items() if name in deciding)]).rstrip()
 
 
 @cache
@@ -69,7 +78,7 @@ def item_history(snapshot: Snapshot, runs: Sequence[RunCounts]) -> ItemHistory:
 
 
 def _history(item: Item, runs: Sequence[RunCounts]) -> tuple[Counts, ...]:
-    """Newest first, back to when the item was last redefined or got another judge."""
+    """Newest first, back to when the item was last redefined or got another judge or scorer."""
     id, history = item.id, []
     rows = [run[id] for run in reversed(runs) if id in run]
     for fingerprint, judge, counts in rows:

@@ -1,22 +1,23 @@
-"""A dataset as a page: its findings, pass rate over runs, coverage, releases and items."""
+"""A dataset as a page: its findings, pass rate and scores over runs, coverage, releases and items."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from goldengit.dataset.audit.finding import AuditFinding
+from goldengit.evaluation.comparison.trends import Trend
 from goldengit.model.grouping import grouped
 from goldengit.model.held_out import visible
 from goldengit.model.items.item import Item, Retirement, Review
 from goldengit.model.items.review import current_reviews, dispute_state
 from goldengit.model.run import WHOLE, Listed, Result, Run, Tally
+from goldengit.model.score import SOUND
 from goldengit.model.snapshot import Snapshot
-from goldengit.report.html import excerpts, plots
+from goldengit.report.html import excerpts
 from goldengit.report.html.excerpts import Excerpt, Output
 from goldengit.report.html.render import Shown, render
 from goldengit.report.masking import Mask, for_sharing
 
-MOST_RUNS = 40
 MOST_ROWS = 100
 """Of slices, of releases, and of one rule's findings."""
 ITEM_ROOM, LIST_ROOM = 4_000, 20_000_000
@@ -40,6 +41,8 @@ class Entry:
     result: str
     output: Output | None
     """A trial that did not pass."""
+    scores: str
+    """Its numbers, on one line."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ def page(
     findings: Sequence[AuditFinding],
     runs: Sequence[Listed],
     latest: Run | None,
+    trends: Mapping[str, Trend],
 ) -> str:
     """`latest` is the last of the whole runs, with its results and outputs."""
     items, whole = visible(snapshot.items.values()), [each for each in runs if each.is_whole]
@@ -87,7 +91,9 @@ def page(
         listed=runs,
         whole=whole,
         latest=Latest.of(snapshot, whole[-1], latest) if latest else None,
-        trend=plots.trend(whole[-MOST_RUNS:], list(snapshot.releases)) if whole else None,
+        trends=trends,
+        drawn=len({each.listed.run.name for trend in trends.values() for each in trend.readings}),
+        leading=next((each for each in trends.values() if each.readings[-1].listed == whole[-1]), None),
         coverage=sorted(slices, key=lambda each: (-len(each[1]), each[0])),
         void={version for release in snapshot.releases.values() for version in release.void},
         hidden=len(snapshot.items) - len(items),
@@ -99,7 +105,7 @@ def page(
 def _entry(item: Item, run: Run | None, room: int, item_mask: Mask, output_mask: Mask) -> Entry:
     result = _result_of(item, run) if run else None
     trials = result.trials if result else ()
-    failed = next((trial for trial in trials if trial.verdict != "pass"), None)
+    failed = next((trial for trial in trials if trial.verdict not in SOUND), None)
     return Entry(
         Shown(item_mask(item.id)),
         item.risk,
@@ -112,6 +118,7 @@ def _entry(item: Item, run: Run | None, room: int, item_mask: Mask, output_mask:
         [each for each in current_reviews(item) if each.verdict == "reject"] if dispute_state(item) else (),
         excerpts.outcome(trials),
         excerpts.of_trial(failed, output_mask, room) if failed else None,
+        excerpts.numbers(trials),
     )
 
 

@@ -6,17 +6,21 @@ Each text is masked before it is cut or split into words, since half an address 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from statistics import fmean
 from typing import Any, NamedTuple
 
+from goldengit.evaluation.comparison.scores import NOTICEABLE_SECONDS
+from goldengit.model.grouping import grouped
 from goldengit.model.items.fields import EXPECTATIONS, INPUTS, steps
 from goldengit.model.items.item import Item
 from goldengit.model.run import Trial
-from goldengit.model.score import Score, Verdict, worst
-from goldengit.model.words import count, shorten
+from goldengit.model.score import SPENDING, Score, Verdict, worst
+from goldengit.model.words import count, shorten, some
 from goldengit.report.html import differences, labels
 from goldengit.report.html.differences import Part
 from goldengit.report.html.render import Shown, legible
 from goldengit.report.masking import Mask
+from goldengit.report.scores import number
 
 ROOM = 6_000
 """The characters of one item, or of one trial's replies."""
@@ -47,6 +51,8 @@ class Output:
     """All but the rules that simply passed."""
     reason: str
     """Why it did not pass, where no score says so."""
+    numbers: Mapping[str, float]
+    """Those that no scorer gave: what the system reported, each field's accuracy, and what it spent."""
 
 
 class _Text(NamedTuple):
@@ -105,6 +111,13 @@ def outcome(trials: Iterable[Trial]) -> str:
     return worst(verdicts) if verdicts else ""
 
 
+def numbers(trials: Sequence[Trial]) -> str:
+    """An item's scores on one line, each as the mean of the trials that have it."""
+    values = grouped((each for trial in trials for each in trial.scores.items()), lambda each: each[0])
+    means = {name: fmean(value for _, value in rows) for name, rows in values.items() if name not in SPENDING}
+    return some((f"{name} {number(mean)}" for name, mean in means.items()), 6) if means else ""
+
+
 def _output(trial: Trial, excerpts: Sequence[Excerpt]) -> Output:
     crashed = trial.verdict == "error"
     scores = [
@@ -114,7 +127,10 @@ def _output(trial: Trial, excerpts: Sequence[Excerpt]) -> Output:
         and not (crashed and score.verdict == "unverified")
     ]
     explained = not crashed and any(score.verdict in ("fail", "unverified") for score in scores)
-    return Output(trial.verdict, excerpts, scores, "" if explained else trial.reason)
+    other = {**trial.values, **{name: trial.scores[name] for name in SPENDING if name in trial.scores}}
+    if other.get("seconds", 1) < NOTICEABLE_SECONDS:
+        del other["seconds"]
+    return Output(trial.verdict, excerpts, scores, "" if explained else trial.reason, other)
 
 
 def _item_fields(item: Item) -> Iterator[tuple[int, str, Any]]:
@@ -129,7 +145,8 @@ def _reply_fields(trial: Trial) -> Iterator[tuple[int, str, Any]]:
     replies = trial.replies
     for turn, reply in enumerate(replies, 1 if len(replies) > 1 else 0):
         for name, value in reply.items():
-            if name == "output" or (value and name not in _NOT_SHOWN):
+            is_retrieval = not reply["output"] and "sources" in reply and trial.verdict == "measured"
+            if name == ("sources" if is_retrieval else "output") or (value and name not in _NOT_SHOWN):
                 yield turn, name, value
 
 

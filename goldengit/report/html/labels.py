@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from goldengit.model.items.item import as_text
+from goldengit.model.score import DECLARED
 
 _LABELS = {
     # Of an item
@@ -47,7 +48,14 @@ _CALLS = ("must_call", "must_call_any", "must_not_call", "call_order", "tool_cal
 
 def label(name: str) -> str:
     """What a page calls a field, a criterion or a reason to block."""
+    if name.startswith(DECLARED):
+        return name.removeprefix(DECLARED)
     return _LABELS.get(name) or name[:1].upper() + name[1:].replace("_", " ")
+
+
+def measure(name: str) -> str:
+    """What a page calls a score. A name that users gave stays as they spell it."""
+    return "pass rate" if name == "pass_rate" else name
 
 
 def plain(name: str, value: Any) -> str:

@@ -1,5 +1,6 @@
 """Filling a template. Whatever an offline page prints is masked and escaped, and it may load nothing."""
 
+import operator
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import cache
@@ -12,9 +13,9 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from goldengit.model import words
-from goldengit.report import comparison
-from goldengit.report.html.labels import label
-from goldengit.report.html.plots import Axis
+from goldengit.report import comparison, ranking, scores
+from goldengit.report.html import plots
+from goldengit.report.html.labels import label, measure
 from goldengit.report.masking import Mask
 from goldengit.report.terminal import run
 from goldengit.report.terminal.table import escaped
@@ -34,12 +35,16 @@ def environment(*packages: str, **options: Any) -> Environment:
         lstrip_blocks=True,
         **options,
     )
-    jinja.globals.update(runs=run, words=comparison, count=words.count, axis_over=Axis.over)
+    jinja.globals.update(
+        runs=run, words=comparison, rank_words=ranking, scores=scores, plots=plots, count=words.count
+    )
+    jinja.tests.update(contains=operator.contains)
     jinja.filters.update(
         shorten=words.shorten,
         typeset=_typeset,
         number="{:,}".format,
         label=label,
+        measure=measure,
         time=_time,
         distinct=_distinct,
     )

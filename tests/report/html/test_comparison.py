@@ -91,7 +91,7 @@ def test_a_conversation_shows_every_turn_and_its_tool_calls(repo, score, compare
     side = visit(compared(repo)).locator(".side").last
     lines = side.locator("p").all_inner_texts()
     turn = ["Done.", "Tool calls", "delete"]
-    assert lines[:-1] == ["Turn 1", *turn, "Turn 2", *turn]
+    assert lines[:-1] == ["Turn 1", "Hello", *turn, "Turn 2", "Cancel it", *turn]
     assert lines[-1].startswith("Must not call failed")
 
 

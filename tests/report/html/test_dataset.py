@@ -45,7 +45,7 @@ def test_it_has_the_findings_the_runs_the_coverage_and_the_releases(released, sc
     assert dots[0]["y"] < dots[1]["y"]
     assert page.locator(".release").all_text_contents() == ["1.0.0", "1.1.0", "1.1.1"]
     assert dots[0]["x"] < page.locator(".release").last.bounding_box()["x"] < dots[1]["x"]
-    assert page.locator(".join").count() == 1
+    assert page.locator(".trend .join").count() == 1
 
     row = page.locator("#coverage").get_by_role("row", name="refunds")
     assert row.inner_text().split() == ["refunds", "1", "1", "–", "–", "–"]
