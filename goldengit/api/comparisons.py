@@ -1,7 +1,7 @@
 """Comparing runs, and gating a change."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
@@ -13,6 +13,7 @@ from goldengit.model.errors import Inconclusive
 if TYPE_CHECKING:
     from goldengit.evaluation.comparison.ranking import Ranking
     from goldengit.evaluation.comparison.result import Comparison
+    from goldengit.evaluation.comparison.stored import Details
     from goldengit.evaluation.runs.runner import Started
     from goldengit.evaluation.targets import Target
     from goldengit.model.decisions import Acceptance
@@ -28,13 +29,15 @@ class Comparisons(Runs):
         candidate: "Run | str",
         *,
         release: bool = False,
+        rescore: bool = True,
         markdown: File = None,
         junit: File = None,
         html: File = None,
     ) -> "Comparison":
         """Compare two runs item by item. Each is a run, its name, `baseline`, `latest` or a version.
 
-        `release` tests the held-out items too. The other keywords are files to write reports to.
+        `release` tests the held-out items too. With `rescore=False` no scorer or judge is run, and the
+        result's `outdated` says where one would have been. The other keywords are files to write reports to.
 
             comparison = dataset.compare("baseline", "latest", html="comparison.html")
             print(comparison.verdict, [pair.id for pair in comparison.lost])
@@ -42,22 +45,31 @@ class Comparisons(Runs):
         from goldengit.evaluation.comparison.stored import compare_stored
 
         remove_reports(markdown, junit, html)
-        comparison = compare_stored(self.workspace, name_of(baseline), name_of(candidate), release=release)
+        comparison = compare_stored(
+            self.workspace, name_of(baseline), name_of(candidate), release=release, rescore=rescore
+        )
         self._write_reports(comparison, markdown, junit, html)
         return comparison
 
     def rank(
-        self, *runs: "Run | str", by: str | None = None, markdown: File = None, html: File = None
+        self,
+        *runs: "Run | str",
+        by: str | None = None,
+        rescore: bool = True,
+        markdown: File = None,
+        html: File = None,
     ) -> "Ranking":
         """Rank runs on the items that they share, by the pass rate or by the score named `by`.
 
-        ranking = dataset.rank("small", "medium", "large", by="ndcg")
-        print([each.run.name for each in ranking.runs if each.tied])
+        `rescore` is as for `compare`.
+
+            ranking = dataset.rank("small", "medium", "large", by="ndcg")
+            print([each.run.name for each in ranking.runs if each.tied])
         """
         from goldengit.evaluation.comparison.stored import rank_stored
 
         remove_reports(markdown, html)
-        ranking = rank_stored(self.workspace, list(map(name_of, runs)), by)
+        ranking = rank_stored(self.workspace, list(map(name_of, runs)), by, rescore)
         if markdown:
             from goldengit.report.markdown import ranking_page
 
@@ -67,6 +79,18 @@ class Comparisons(Runs):
 
             write_report(html, page(ranking))
         return ranking
+
+    def details(self, comparison: "Comparison") -> "Details":
+        """The baseline with its outputs, and each item as it was scored, for a page to show."""
+        from goldengit.evaluation.comparison.stored import details_of
+
+        return details_of(self.workspace, comparison, comparison.pairs)
+
+    def stamp(self, *names: str) -> Hashable:
+        """A key for a cache. It changes with these runs, the items' tests, the settings and the scorers."""
+        from goldengit.evaluation.comparison.staleness import stamp
+
+        return stamp(self.workspace, names)
 
     def gate(
         self,

@@ -46,6 +46,13 @@ def rows(ranking: Ranking) -> list[Row]:
     return found
 
 
+def measures(ranking: Ranking) -> list[str]:
+    """What else these runs can be ranked by."""
+    runs = ranking.runs
+    rate = [PASS_RATE] if all(each.tally.scored for each in runs) else []
+    return [*rate, *(name for name in runs[0].scores if all(name in each.scores for each in runs))]
+
+
 def differing_pins(ranking: Ranking) -> list[str]:
     pins = [each.run.pins for each in ranking.runs]
     names = dict.fromkeys(name for each in pins for name in each)

@@ -24,12 +24,20 @@ from goldengit.web.screens import (
     name,
     overview,
     review,
+    runs,
     trying,
 )
 from goldengit.web.visit import MAX_UPLOAD, Site, Visit
 
-SCREENS = (overview, editing, importing, attachments, items, review, trying, changes, name)
-NAVIGATION = {"/": "Overview", "/items": "Items", "/review": "Review", "/try": "Try", "/changes": "Changes"}
+SCREENS = (overview, editing, importing, attachments, items, review, runs, trying, changes, name)
+NAVIGATION = {
+    "/": "Overview",
+    "/items": "Items",
+    "/review": "Review",
+    "/runs": "Runs",
+    "/try": "Try",
+    "/changes": "Changes",
+}
 
 
 def create(dataset: Dataset, access: Access) -> Starlette:

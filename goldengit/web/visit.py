@@ -1,10 +1,10 @@
 """One request, as a screen sees it. A screen is a plain function from a `Visit` to a response."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
@@ -23,6 +23,7 @@ from goldengit.web.state import Edits
 
 MAX_UPLOAD = 25_000_000
 MAX_FIELDS = 20_000
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,12 @@ class Visit:
                 403, f"{id} is held out, so only people who were invited to that part can see it"
             )
         return item
+
+    def paged(self, found: Sequence[T], size: int) -> tuple[Sequence[T], int, int]:
+        """The page that was asked for, its number, and that of the last."""
+        last, asked = max(1, -(-len(found) // size)), self.query.get("page", "")
+        page = min(max(1, int(asked)), last) if asked.isdecimal() and len(asked) < 9 else 1
+        return found[(page - 1) * size : page * size], page, last
 
     def changed(self, *ids: str) -> None:
         """Count these items among this person's changes."""

@@ -61,6 +61,8 @@ class Ranking:
     """How many the runs share."""
     runs: Sequence[Ranked]
     notices: Sequence[str] = ()
+    outdated: Sequence[str] = ()
+    """With `rescore=False`: the runs that would otherwise have been scored again."""
 
     def as_json(self) -> dict[str, Any]:
         runs = [each.as_json() for each in self.runs]

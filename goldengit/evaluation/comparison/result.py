@@ -101,6 +101,8 @@ class Comparison:
     """What lies behind the reason `score`."""
     scenarios: Mapping[str, PairedDifference] = field(default_factory=dict)
     failure_types: Mapping[str, PairedDifference] = field(default_factory=dict)
+    outdated: Sequence[str] = ()
+    """With `rescore=False`: the runs that would otherwise have been scored again."""
 
     @property
     def labels(self) -> tuple[Confusion, Confusion] | None:

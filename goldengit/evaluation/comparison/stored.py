@@ -8,6 +8,7 @@ from goldengit.evaluation.comparison.compare import compare
 from goldengit.evaluation.comparison.pairing import Pair
 from goldengit.evaluation.comparison.ranking import Ranking, rank
 from goldengit.evaluation.comparison.result import Comparison
+from goldengit.evaluation.comparison.staleness import outdated
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.grading.regrade import graded_alike, with_declared
 from goldengit.model.errors import BadInput
@@ -19,25 +20,33 @@ from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
 
 
-def compare_stored(workspace: Workspace, old: str, new: str, *, release: bool = False) -> Comparison:
+def compare_stored(
+    workspace: Workspace, old: str, new: str, *, release: bool = False, rescore: bool = True
+) -> Comparison:
     """The candidate's outputs give the reasons."""
     first, second = runs.resolve(workspace, old), runs.resolve(workspace, new)
     baseline = runs.load(workspace, first.name, held_out=release)
     candidate = runs.load_with_reasons(workspace, second.name, held_out=release)
-    baseline, candidate, regraded = graded_alike(
-        workspace, baseline, candidate, lambda run: runs.load_with_reasons(workspace, run.name, release)
-    )
+    stale = [] if rescore else outdated(workspace, (baseline, candidate))
+    regraded = _not_rescored(stale)
+    if rescore:
+        baseline, candidate, regraded = graded_alike(
+            workspace, baseline, candidate, lambda run: runs.load_with_reasons(workspace, run.name, release)
+        )
     comparison = compare(baseline, candidate, workspace.without_items().settings, release=release)
     chosen = [f"{each.name} is {each.why}." for each in (first, second) if each.why]
-    return replace(comparison, notices=[*chosen, *regraded, *comparison.notices])
+    return replace(comparison, notices=[*chosen, *regraded, *comparison.notices], outdated=stale)
 
 
-def rank_stored(workspace: Workspace, refs: Sequence[str], by: str | None) -> Ranking:
+def rank_stored(workspace: Workspace, refs: Sequence[str], by: str | None, rescore: bool = True) -> Ranking:
     """Each run is brought up to the newest one's grading, where its outputs allow."""
     if len(refs) < 2:
         raise BadInput("a ranking takes two or more different runs")
     settings = workspace.without_items().settings
     found = [runs.load(workspace, runs.resolve(workspace, ref).name) for ref in refs]
+    if not rescore:
+        ranking, stale = rank(found, settings, by), outdated(workspace, found)
+        return replace(ranking, notices=[*_not_rescored(stale), *ranking.notices], outdated=stale)
     newest, grader = max(found, key=lambda run: run.created), Grader.of(settings, workspace)
 
     def with_outputs(run: Run) -> Run:
@@ -54,6 +63,12 @@ def rank_stored(workspace: Workspace, refs: Sequence[str], by: str | None) -> Ra
         return rank(list(alike), settings, by)
 
 
+def _not_rescored(names: Sequence[str]) -> list[str]:
+    return [
+        f"{name} has the scores that it was saved with, and a scorer has changed since." for name in names
+    ]
+
+
 @dataclass(frozen=True)
 class Details:
     """What a page shows beyond the comparison. No verdict depends on it, so any of it may be missing."""
@@ -64,6 +79,9 @@ class Details:
     """As either run scored them, by id and fingerprint."""
     withheld: Set[str]
     """An item that was never released may be scored in the open, and held out afterwards."""
+
+    def without_outputs(self, comparison: Comparison) -> list[str]:
+        return [run.name for run in (self.baseline, comparison.candidate) if not run.has_outputs]
 
 
 def details_of(workspace: Workspace, comparison: Comparison, pairs: Sequence[Pair]) -> Details:

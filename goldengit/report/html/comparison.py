@@ -86,9 +86,7 @@ def _contents(comparison: Comparison, details: Details, mask: Mask, all_room: in
     return {
         "comparison": comparison,
         "lists": {title: list(flips(title)) for title in found},
-        "without_outputs": [
-            run.name for run in (details.baseline, comparison.candidate) if not run.has_outputs
-        ],
+        "without_outputs": details.without_outputs(comparison),
     }
 
 

@@ -142,6 +142,12 @@ def _groups(groups: Mapping[str, Tally], means: Mapping[str, Mapping[str, Mean]]
     return rows
 
 
+def outcome(listed: Listed) -> str:
+    if not listed.run.finished:
+        return "unfinished"
+    return rate(listed.open) if listed.open.scored or not listed.open.covered else "scores only"
+
+
 def listing(listed: Sequence[Listed]) -> list[str]:
     marks = {"current": "baseline", "earlier": "earlier baseline"}
     return table(
@@ -149,9 +155,7 @@ def listing(listed: Sequence[Listed]) -> list[str]:
             each.run.name,
             each.run.created[:16].replace("T", " "),
             version(each.run),
-            (rate(each.open) if each.open.scored or not each.open.covered else "scores only")
-            if each.run.finished
-            else "unfinished",
+            outcome(each),
             "partial" if each.run.left_out else "",
             marks.get(each.baseline or "", "kept" if each.kept else ""),
         )

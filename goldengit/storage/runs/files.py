@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -106,6 +107,13 @@ def record(run: Run) -> bytes:
         for each in (head, body.pop("results"))
     )
     return b"{%s%s\n%s\n},\n%s\n" % (top, _RESULTS, rows, encode(body)[1:])
+
+
+def top_of(file: Path) -> bytes:
+    """As much of a record as `read_heading` needs."""
+    with file.open("rb") as opened:
+        top = opened.read(1 << 15)
+        return top if _RESULTS in top else top + opened.read()
 
 
 def read_heading(source: bytes, path: str) -> tuple[Run, Tally]:

@@ -266,7 +266,7 @@ def _heading(workspace: Workspace, name: str, kept: bool) -> Listed | None:
     file = _file(workspace, name, RECORD, kept)
     if not (_NAME(name) and file.is_file()):
         return None
-    return Listed(*run_files.read_heading(file.read_bytes(), _path(workspace, name, RECORD, kept)), kept)
+    return Listed(*run_files.read_heading(run_files.top_of(file), _path(workspace, name, RECORD, kept)), kept)
 
 
 def _names(workspace: Workspace) -> set[str]:

@@ -22,12 +22,10 @@ def listing(visit: Visit) -> Response:
         found = [everything[wanted]]
     elif wanted:
         found = search(visible(found, visit.visitor.held_out), wanted)
-    last = max(1, -(-len(found) // PAGE))
-    asked = visit.query.get("page", "")
-    page = min(max(1, int(asked)), last) if asked.isdecimal() and len(asked) < 9 else 1
+    shown, page, last = visit.paged(found, PAGE)
     return visit.page(
         "items.html",
-        items=withheld(found[(page - 1) * PAGE : page * PAGE], visit.visitor.held_out),
+        items=withheld(shown, visit.visitor.held_out),
         found=len(found),
         total=len(everything),
         slices=_slices(visit),

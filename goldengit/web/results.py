@@ -1,0 +1,49 @@
+"""Runs as the screens need them, kept until something that they rest on changes. No scorer is run here."""
+
+from collections.abc import Hashable
+from functools import lru_cache
+
+from goldengit import Dataset, Ranking, Trend, summarise
+from goldengit.report.html.browsing import ComparedRows, RunRows
+
+KEPT = 4
+"""Of each kind. A run of 10,000 items takes some tens of megabytes."""
+
+
+def run(dataset: Dataset, name: str) -> RunRows:
+    return _run(dataset, name, dataset.stamp(name))
+
+
+def comparison(dataset: Dataset, old: str, new: str, release: bool) -> ComparedRows:
+    return _comparison(dataset, old, new, release, dataset.stamp(old, new))
+
+
+def ranking(dataset: Dataset, names: tuple[str, ...], by: str | None) -> Ranking:
+    return _ranking(dataset, names, by, dataset.stamp(*names))
+
+
+def trends(dataset: Dataset) -> dict[str, Trend]:
+    """A run that is under way is in no trend, so its growing files must not outdate them."""
+    whole = [(each.run.name, each.baseline) for each in dataset.runs() if each.is_whole]
+    return _trends(dataset, (*whole, dataset.stamp(*dict(whole)))) if whole else {}
+
+
+@lru_cache(KEPT)
+def _run(dataset: Dataset, name: str, stamp: Hashable) -> RunRows:
+    return RunRows(summarise(dataset.show_run(name)), dataset.outputs(name), dataset.snapshot.settings)
+
+
+@lru_cache(KEPT)
+def _comparison(dataset: Dataset, old: str, new: str, release: bool, stamp: Hashable) -> ComparedRows:
+    found = dataset.compare(old, new, release=release, rescore=False)
+    return ComparedRows(found, dataset.details(found), dataset.snapshot.settings)
+
+
+@lru_cache(KEPT)
+def _ranking(dataset: Dataset, names: tuple[str, ...], by: str | None, stamp: Hashable) -> Ranking:
+    return dataset.rank(*names, by=by, rescore=False)
+
+
+@lru_cache(1)
+def _trends(dataset: Dataset, stamp: Hashable) -> dict[str, Trend]:
+    return dataset.trends()
