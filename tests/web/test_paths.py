@@ -188,6 +188,24 @@ def test_a_spreadsheet_is_previewed_and_its_claims_of_review_do_not_count(releas
     assert "reviewer" not in fields
 
 
+def test_a_document_is_uploaded_with_its_item_and_sent_with_it(released, serve, follow):
+    page = follow((app := serve(released)).link)
+    page.goto(f"{app.url}/new?type=extraction")
+    page.get_by_label("The document").set_input_files(released.write("../Rechnung März.txt", "Total: 18.40"))
+    page.locator('[name="item.expected.first.name"]').fill("total")
+    page.locator('[name="item.expected.first.value"]').fill("18.40")
+    key(page, "Control+Enter", "Saved as a draft")
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Rechnung März.txt").click()
+    sees(opened.value, "Total: 18.40")
+    assert released.fields("ext-0001")["expected"] == {"total": "18.40"}
+    page.goto(f"{app.url}/changes")
+    press(page, "Send the ticked changes")
+    sees(page, "Committed, and waiting to be merged")
+    sent = released.git("diff", "-z", "--name-only", "HEAD", released.dataset.pending().branch).out
+    assert sent == f"datasets/support/files/Rechnung März.txt.dvc\0{released.path_of('ext-0001')}\0"
+
+
 def test_search_finds_what_the_command_line_added_and_an_item_is_retired(released, serve, follow):
     page = follow((app := serve(released)).link)
     page.goto(f"{app.url}/items")

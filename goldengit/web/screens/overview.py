@@ -1,8 +1,10 @@
 """What needs attention."""
 
+from collections import Counter
+
 from starlette.responses import Response
 
-from goldengit.api import for_sharing
+from goldengit.api import for_sharing, visible
 from goldengit.web.visit import Routes, Visit
 
 routes = Routes()
@@ -18,15 +20,18 @@ def overview(visit: Visit) -> Response:
 
 @routes.get("/attention")
 def attention(visit: Visit) -> Response:
-    dataset, status = visit.dataset, visit.dataset.status()
-    yours = {
-        mode: [item for item in queue.items if visit.visitor.held_out or not item.held_out]
-        for mode, queue in (
-            ("waiting", dataset.review_queue(by=visit.by)),
-            ("disputes", dataset.review_queue(adjudicate=True, by=visit.by)),
-        )
-    }
-    return visit.part("attention.html", status=status, yours=yours, unsent=visit.edits.count(visit.by))
+    def yours(adjudicate: bool) -> int:
+        queue = visit.dataset.review_queue(adjudicate=adjudicate, by=visit.by)
+        return len(visible(queue.items, visit.visitor.held_out))
+
+    statuses = Counter(item.status for item in visit.snapshot.items.values())
+    return visit.part(
+        "attention.html",
+        statuses=statuses,
+        waiting=yours(adjudicate=False),
+        disputes=yours(adjudicate=True) if statuses["disputed"] else 0,
+        unsent=visit.edits.count(visit.by),
+    )
 
 
 @routes.get("/health")

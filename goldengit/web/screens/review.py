@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from goldengit import BadInput, Item, Refused
-from goldengit.api import current_reviews
+from goldengit.api import current_reviews, visible
 from goldengit.web.queue import Queue
 from goldengit.web.visit import Routes, Visit
 
@@ -19,7 +19,7 @@ def begin(visit: Visit) -> Response:
     mode = _mode(visit)
     ids = [visit.item(id).id for id in visit.query.getlist("id")]
     found = visit.dataset.review_queue(*ids, due=mode == "due", adjudicate=mode == "disputes", by=visit.by)
-    items = [item for item in found.items if visit.visitor.held_out or not item.held_out]
+    items = visible(found.items, visit.visitor.held_out)
     queue = Sitting((item.id, item) for item in items).begin(visit, f"review {mode}")
     return _show(visit, queue, found.for_review(items[0].id) if items else None)
 

@@ -87,8 +87,10 @@ def test_only_the_named_items_go_and_the_engineers_work_stays(shared):
     )
 
 
-def test_the_teams_own_hook_runs_and_may_refuse(shared):
-    hook = shared.write(".git/hooks/pre-commit.local", "#!/bin/sh\ngit diff --cached --name-only\nexit 1\n")
+@pytest.mark.parametrize("file", [".git/hooks/pre-commit.local", "untracked-hooks/pre-commit"])
+def test_the_teams_own_hook_runs_and_may_refuse(shared, file):
+    shared.git("config", "core.hooksPath", file.rpartition("/")[0])
+    hook = shared.write(file, "#!/bin/sh\ngit diff --cached --name-only\nexit 1\n")
     hook.chmod(0o755)
     id = add(shared)
     before = state(shared)
