@@ -12,4 +12,4 @@ def portable(path: str) -> str:
 
 
 def is_portable(path: str) -> bool:
-    return portable(path) == path
+    return not any(_FORBIDDEN.search(part) or _DEVICE.match(part) for part in path.split("/"))

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import timedelta
 
 from goldengit.model.errors import Fix
 from goldengit.model.finding import Finding
@@ -17,7 +17,7 @@ from goldengit.rules.context import RuleContext
 def check(context: RuleContext) -> Iterator[Finding]:
     yield from _ids_alike(context.new)
     # Someone east of here may already be in tomorrow.
-    latest = context.today + timedelta(days=1)
+    latest = (context.today + timedelta(days=1)).isoformat()
     for item in context.changed_items:
         yield from _dates(item, latest)
         yield from criteria_findings(item)
@@ -40,13 +40,14 @@ def _ids_alike(snapshot: Snapshot) -> Iterator[Finding]:
             yield newer.finding("id", "id", message, fix)
 
 
-def _dates(item: Item, latest: date) -> Iterator[Finding]:
+def _dates(item: Item, latest: str) -> Iterator[Finding]:
     dates = [("created", item.created), ("reviewed", item.reviewed)]
-    dates += [*(("reviews", review.date) for review in item.reviews), ("retired", item.retired.date)]
+    if "reviews" in item.fields or "retired" in item.fields:
+        dates += [*(("reviews", review.date) for review in item.reviews), ("retired", item.retired.date)]
     for name, day in dates:
         if not day:
             continue
-        if day > latest.isoformat():
+        if day > latest:
             yield item.finding("date", name, f"the {name} date {day} is in the future", "correct the date")
         elif day < item.created:
             message = f"the {name} date {day} is before the item was created, on {item.created}"

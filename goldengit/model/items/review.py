@@ -1,6 +1,7 @@
 """An item's approval state. An approval covers only the content that was reviewed."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 from goldengit.model.items.item import Item, Review
@@ -9,6 +10,7 @@ from goldengit.model.settings import Settings
 from goldengit.model.snapshot import Snapshot
 
 
+@lru_cache(maxsize=1024)
 def person(name: str) -> str:
     """A name as it is compared: without case or padding."""
     return " ".join(name.split()).casefold()

@@ -16,6 +16,7 @@ UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff{_HAN}"
 
 # Some inputs are little but brackets. `>` is not among them, since it also starts a quoted line.
 _BRACKETS = "()[]{}<"
+_SPACED = [(code, b"%c" % code, b" %c " % code) for code in _BRACKETS.encode()]
 _SEPARATORS = bytes(set(range(128)) - set(f"{string.ascii_letters}{string.digits}{_BRACKETS}\n".encode()))
 _ASCII = bytes.maketrans(
     string.ascii_uppercase.encode() + _SEPARATORS, string.ascii_lowercase.encode() + b" " * len(_SEPARATORS)
@@ -65,11 +66,11 @@ def fold(text: str, stops: bool = False) -> str:
         text = re.sub(_LITERAL_PREFIX, "\n", text)
     if stops:
         text = re.sub(_QUESTION_MARK, f" {STOP}q ", re.sub(_STOPS, f" {STOP}s ", text))
-    text = text.encode("ascii", _AS_PLAIN).translate(_ASCII).decode()
-    for bracket in _BRACKETS:
-        if bracket in text:
-            text = text.replace(bracket, f" {bracket} ")
-    return text
+    plain = text.encode("ascii", _AS_PLAIN).translate(_ASCII)
+    for code, bracket, spaced in _SPACED:
+        if code in plain:
+            plain = plain.replace(bracket, spaced)
+    return plain.decode()
 
 
 def tokens(text: str) -> list[str]:

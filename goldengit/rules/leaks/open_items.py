@@ -42,14 +42,15 @@ def held_out_quoted(context: RuleContext) -> Scan:
     Near copies are left to the audit, since the items of one set resemble each other.
     """
     new, found = context.new, Scan()
+    if not (held_out := [item for item in new.guarded if item.held_out and not item.files]):
+        return found
     exposed = list(_seen(new))
     if not (scope.narrowed(context) is None or any(item.held_out for item in context.changed_items)):
         changed = {item.id for item in context.changed_items}
         exposed = [item for item in exposed if item.id in changed]
-    held_out = [item for item in new.guarded if item.held_out and not item.files] if exposed else []
     owners = {
         whole.tokens: item
-        for item in held_out
+        for item in (held_out if exposed else ())
         for whole in passages([item])[:1]
         if whole.is_all and min(whole.words, len(whole.tokens)) >= FEWEST_WORDS_IN_PASSING
     }

@@ -37,6 +37,7 @@ def foreign(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
     in_datasets = cache(partial(snapshot.tree.files, DATASETS, "/dataset.yaml"))
     attachments = {f"{snapshot.folder}/{path}" for path in snapshot.pointers}
 
+    @cache
     def is_dataset(folder: str) -> bool:
         return folder == snapshot.folder or f"{folder}/dataset.yaml" in in_datasets()
 

@@ -85,9 +85,7 @@ class WorkTree(_Listed):
         paths = list(paths)
         for path in paths:
             if S_ISREG(self._mode(path)):
-                with open(self._root + path, "rb", buffering=0) as file:
-                    data = file.read(min(limit, 1 << 14))
-                    yield path, data if len(data) < 1 << 14 else data + file.read(limit - len(data))
+                yield path, _start_of(self._root + path, limit)
         yield from _starts(blobs.stream(self.repo, self._left_out(paths)), limit)
 
     def contents(self, paths: Iterable[str]) -> Files:
@@ -239,6 +237,16 @@ def commit_in_making(repo: Repository) -> tuple[GitTree | None, GitTree]:
         head.entries(DATASETS)
         staged.changed_since(head)
     return head, staged
+
+
+def _start_of(path: str, limit: int) -> bytes:
+    """For an item's small file, a file object would cost more than the reading."""
+    file = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        data = os.read(file, min(limit, 1 << 14))
+        return data if len(data) < 1 << 14 else data + os.read(file, limit - len(data))
+    finally:
+        os.close(file)
 
 
 def _starts(files: Files, limit: int) -> Iterator[tuple[str, bytes]]:
