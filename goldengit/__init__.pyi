@@ -44,6 +44,10 @@ from goldengit.evaluation.doctor.result import Diagnosis as Diagnosis
 from goldengit.evaluation.doctor.result import Probe as Probe
 from goldengit.evaluation.gate.gated import Gated as Gated
 from goldengit.evaluation.runs.chat import Chat as Chat
+from goldengit.evaluation.people.calibration import Calibration as Calibration
+from goldengit.evaluation.people.queue import GradeQueue as GradeQueue
+from goldengit.evaluation.people.queue import Ungraded as Ungraded
+from goldengit.evaluation.people.saving import NewGrades as NewGrades
 from goldengit.evaluation.runs.item_results import PastResult as PastResult
 from goldengit.evaluation.runs.labels import Confusion as Confusion
 from goldengit.evaluation.runs.means import Mean as Mean
@@ -60,6 +64,7 @@ from goldengit.model.errors import Refused as Refused
 from goldengit.model.finding import Finding as Finding
 from goldengit.model.items.item import Item as Item
 from goldengit.model.releases.changes import Changes as Changes
+from goldengit.model.run import Graded as Graded
 from goldengit.model.run import Listed as Listed
 from goldengit.model.run import Result as Result
 from goldengit.model.run import Run as Run
@@ -68,3 +73,6 @@ from goldengit.model.run import Trial as Trial
 from goldengit.model.score import Score as Score
 from goldengit.model.scorer_context import ScorerContext as ScorerContext
 from goldengit.model.spending import Spent as Spent
+from goldengit.scorers.judge_record import JudgeRecord as JudgeRecord
+from goldengit.stats.agreement import Agreement as Agreement
+from goldengit.stats.agreement import Estimate as Estimate

@@ -67,7 +67,6 @@ class Health(Runs):
         from goldengit.dataset.audit.duplicates import for_sharing
         from goldengit.dataset.checks.leak_warning import exposure
         from goldengit.report.html.dataset import page
-        from goldengit.storage.runs import store
 
         workspace, snapshot, runs = self._work_tree, self.snapshot, self.runs()
         whole = [each.run.name for each in runs if each.is_whole]
@@ -76,7 +75,7 @@ class Health(Runs):
             unreleased=snapshot.unreleased.level,
             findings=[for_sharing(finding) for finding in self.audit().findings],
             runs=runs,
-            latest=open_part(store.load_with_reasons(workspace, whole[-1])) if whole else None,
+            latest=open_part(self.show_run(whole[-1])) if whole else None,
             trends=self.trends(),
         )
         path = Path(output or workspace.path / "runs" / "local" / "report.html")

@@ -42,7 +42,8 @@ class Base:
 
         return (self.snapshot if self.at else work_tree.around(self.workspace, ids)).whole_for(ids)
 
-    def _person(self, by: str | None) -> str:
+    def person(self, by: str | None = None) -> str:
+        """Who acts: `by`, or else git's user name."""
         return self.workspace.repo.person(by)
 
     @property

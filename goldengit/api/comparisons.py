@@ -155,7 +155,7 @@ class Comparisons(Runs):
         """
         from goldengit.evaluation.gate.acceptances import accept
 
-        return accept(self._work_tree, ids, why, self._person(by))
+        return accept(self._work_tree, ids, why, self.person(by))
 
     def _write_reports(
         self, found: "Comparison | Inconclusive", markdown: File, junit: File, html: File

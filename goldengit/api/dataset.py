@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from goldengit.api.audit import Health
 from goldengit.api.comparisons import Comparisons
 from goldengit.api.exchange import Exchange
+from goldengit.api.grades import Grading
 from goldengit.api.items import Items
 from goldengit.api.queries import Queries
 from goldengit.api.releases import Releases
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from goldengit.dataset.ci_workflow import Workflow
 
 
-class Dataset(Queries, Items, Reviews, Releases, Comparisons, Exchange, Health, Trying, Submitting):
+class Dataset(Queries, Items, Reviews, Releases, Comparisons, Exchange, Grading, Health, Trying, Submitting):
     """One dataset, with a method for each command. `by` is who acts, and defaults to git's user name.
 
     Each call sees the files as they are now, and reads again only those that have changed, so keep one

@@ -55,7 +55,7 @@ class Exchange(Base):
             raise BadInput("an update retires nothing and a sync does, so choose one")
         table = read_file(file, columns, encoding, part)
         options = ImportOptions(update, sync, overwrite, yes, redact, dry_run, as_drafts)
-        return import_items(self._work_tree, table, from_python(fields), self._person(by), options)
+        return import_items(self._work_tree, table, from_python(fields), self.person(by), options)
 
     def columns(
         self, file: StrPath | BinaryIO, *, encoding: str | None = None, part: str | None = None
@@ -120,7 +120,7 @@ class Exchange(Base):
 
         if limit is not None and (all or limit < 1):
             raise BadInput("give either a limit of at least 1, or ask for all the questions")
-        log, by = read_file(file, columns, encoding, part), self._person(by)
+        log, by = read_file(file, columns, encoding, part), self.person(by)
         fields = {"source": source, **fields} if source else fields
         limit = None if all else limit or DEFAULT_LIMIT
         return capture(self._work_tree, log, from_python(fields), by, limit, separate, failed, dry_run)

@@ -46,7 +46,7 @@ class Items(Base):
                 write.require_free(snapshot, str(fields["id"]))
             else:
                 [fields["id"]] = write.new_ids(self.workspace, snapshot, [type_of(fields)])
-            item = write.create(snapshot, {"type": type_of(fields), **fields}, self._person(by))
+            item = write.create(snapshot, {"type": type_of(fields), **fields}, self.person(by))
             write.save(self.workspace, snapshot, [item])
         return item
 
@@ -78,7 +78,7 @@ class Items(Base):
         if fields.get("status") == "retired":
             fix = Fix("retire the item instead", "goldengit retire ID")
             raise BadInput("a retirement needs its date and reason", fix)
-        changes, by = from_python(fields), self._person(by)
+        changes, by = from_python(fields), self.person(by)
         with self._changing(named) as snapshot:
             items = [snapshot.item(id) for id in named]
             if moved := next((item for item in items if opened not in (None, item.source)), None):
@@ -112,7 +112,7 @@ class Items(Base):
                 raise BadInput(f"the id must stay {id}", _SET_ELSEWHERE["id"])
             committed = self.workspace.committed(snapshot) if id not in snapshot.items else None
             was = (committed or snapshot).items.get(id)
-            item = write.revise(snapshot, item, item.fields, self._person(by), was)
+            item = write.revise(snapshot, item, item.fields, self.person(by), was)
             write.save(self.workspace, replace(snapshot, problems=()), [item])
         return withheld([item])[0]
 
@@ -126,7 +126,7 @@ class Items(Base):
         """
         from goldengit.dataset.items.attach import attach
 
-        item, path = attach(self._work_tree, id, Path(file), self._person(by), replace)
+        item, path = attach(self._work_tree, id, Path(file), self.person(by), replace)
         return Attached(withheld([item])[0], path)
 
     def retire(
@@ -146,7 +146,7 @@ class Items(Base):
         from goldengit.dataset.items import write
         from goldengit.dataset.items.retire import retired, training_file
 
-        root, by, named = self.workspace.repo.root, self._person(by), checked_ids(ids)
+        root, by, named = self.workspace.repo.root, self.person(by), checked_ids(ids)
         path = Path(os.path.relpath(Path(to_training).resolve(), root)).as_posix() if to_training else None
         with self._changing([*named, *filter(None, [replaced_by])]) as snapshot:
             items = [snapshot.item(id) for id in named]

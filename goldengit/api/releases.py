@@ -54,7 +54,7 @@ class Releases(Base):
             raise BadInput(f"there is no level {level}", f"the levels are {some(LEVELS)}")
         if dry_run:
             return bump.plan(self._work_tree, level, redo).result
-        return bump.bump(self._work_tree, level, message, self._person(by), redo)
+        return bump.bump(self._work_tree, level, message, self.person(by), redo)
 
     def tag(self) -> "goldengit.NewTags":
         """Tag each release that has reached the release branch without a tag, as after a squash merge."""

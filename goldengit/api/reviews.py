@@ -22,7 +22,7 @@ class Reviews(Base):
         from goldengit.dataset.review.decisions import queue
 
         snapshot = self._around(named) if (named := checked_ids(ids)) else self.snapshot
-        return queue(self._work_tree, snapshot, named, self._person(by), due, adjudicate)
+        return queue(self._work_tree, snapshot, named, self.person(by), due, adjudicate)
 
     def review(
         self,
@@ -48,7 +48,7 @@ class Reviews(Base):
             raise BadInput("a review either approves or rejects")
         if bool(named := checked_ids(ids)) == (all or due):
             raise BadInput("a review is either of named items, or of all that wait or are due")
-        decision = decisions.ReviewDecision(self._person(by), approve, note, adjudicate, saw)
+        decision = decisions.ReviewDecision(self.person(by), approve, note, adjudicate, saw)
         with self._changing(named) if named else self._work_tree.changing() as snapshot:
             queue = decisions.queue(self.workspace, snapshot, named, decision.by, due, adjudicate)
             if queue.refused and not queue.items:

@@ -48,7 +48,7 @@ class Runs(Base):
         options = self._run_options(target, baseline or for_baseline, why, keywords)
         run = runner.run(self.workspace, replace(options, promote=options.baseline), progress, started)
         if for_baseline or run.stopped or not (baseline or run.is_for_baseline):
-            return run
+            return self._graded(run)
         return self.keep(run, baseline=True, why=why)
 
     def record(
@@ -93,7 +93,7 @@ class Runs(Base):
         secrets = Secrets(self.workspace.without_items().settings.values, self.workspace.repo.root)
         with secrets.hidden_in_errors():
             run = record(self.workspace, list(map(read, (results, *more))), options, system, notify)
-        return self.keep(run, baseline=True, why=why) if baseline else run
+        return self.keep(run, baseline=True, why=why) if baseline else self._graded(run)
 
     def regrade(
         self,
@@ -113,15 +113,24 @@ class Runs(Base):
 
         options = RunOptions(name=name, at=self.at, release=release, baseline=baseline, why=why)
         made = regrade(self.workspace, name_of(run), options, progress)
-        return self.keep(made, baseline=True, why=why) if baseline else made
+        return self.keep(made, baseline=True, why=why) if baseline else self._graded(made)
 
     def runs(self) -> "list[Listed]":
         """Every run, oldest first."""
+        from goldengit.model.run import Tally
+        from goldengit.scorers.people import overruled
+        from goldengit.storage import grades
         from goldengit.storage.runs import store
 
         names = store.baseline_names(self.workspace)
         marks: dict[str, Any] = dict.fromkeys(names, "earlier") | dict.fromkeys(names[-1:], "current")
-        return [replace(each, baseline=marks.get(each.run.name)) for each in store.listing(self.workspace)]
+        listed = [replace(each, baseline=marks.get(each.run.name)) for each in store.listing(self.workspace)]
+        if not (found := grades.load(self.workspace)):
+            return listed
+        graded = (overruled(store.load(self.workspace, each.run.name), found) for each in listed)
+        return [
+            replace(each, open=Tally.of(run.split(False))) for each, run in zip(listed, graded, strict=True)
+        ]
 
     def trends(self) -> "dict[str, Trend]":
         """The `pass_rate` and each score over the whole runs, also by slice, as they were stored.
@@ -141,7 +150,8 @@ class Runs(Base):
         """A saved run, with its outputs if they can be had: by name, `baseline`, `latest` or a version."""
         from goldengit.storage.runs import store
 
-        return store.load_with_reasons(self.workspace, store.resolve(self.workspace, name_of(run)).name)
+        name = store.resolve(self.workspace, name_of(run)).name
+        return self._graded(store.load_with_reasons(self.workspace, name))
 
     def outputs(self, run: "Run | str" = "latest", *ids: str, failed: bool = False) -> "list[Output]":
         """What the system said on a run's open items: all, those with these ids, or those that did not pass.
@@ -173,7 +183,7 @@ class Runs(Base):
             promote(self.workspace, run, why or run.options.get("baseline"))
         else:
             store.keep(self.workspace, run)
-        return run
+        return self._graded(run)
 
     def merge(self, *shards: "Run | str", name: str | None = None) -> "Run":
         """Join the shards of one run, and save them as a new run."""
@@ -181,7 +191,16 @@ class Runs(Base):
 
         if not shards:
             raise BadInput("there is no shard to merge")
-        return merge(self.workspace, list(map(name_of, shards)), name)
+        return self._graded(merge(self.workspace, list(map(name_of, shards)), name))
+
+    def _graded(self, run: "Run") -> "Run":
+        """A run as people have graded it. The store only ever gets the machine's verdicts."""
+        if not (self.workspace.path / "grades").is_dir():
+            return run
+        from goldengit.scorers.people import overruled
+        from goldengit.storage import grades
+
+        return overruled(run, grades.at_hand(self.workspace, bool(run.split(held_out=True))))
 
     def _run_options(
         self, target: "Target | None", baseline: bool, why: str | None, keywords: RunKeywords

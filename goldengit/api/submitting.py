@@ -49,7 +49,7 @@ class Submitting(Base):
 
         repo = self._work_tree.repo
         known = {repo.config("user.name") or "": repo.config("user.email"), **addresses}
-        names = dict.fromkeys(" ".join(name.split()) for name in (self._person(by), *co_authors))
+        names = dict.fromkeys(" ".join(name.split()) for name in (self.person(by), *co_authors))
         saw = ids if isinstance(ids, Mapping) else dict.fromkeys([ids] if isinstance(ids, str) else ids)
         return submit(self.workspace, saw, message, [(name, known.get(name) or NO_ADDRESS) for name in names])
 

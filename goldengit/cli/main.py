@@ -49,6 +49,10 @@ COMMANDS = {
         "gate": ("compare", "Run, compare with the baseline and the base, and exit with the verdict."),
         "accept": ("compare", "Accept a regression, as a second person."),
     },
+    "Grades": {
+        "grade": ("grade", "Grade a run's outputs, and overrule the machine."),
+        "calibrate": ("grade", "Measure a judge, a rule or a tool against people's grades."),
+    },
     "Health": {
         "audit": ("audit", "Find where the set is thin, stale or saturated."),
         "size": ("audit", "Say how many items it takes to catch a drop."),

@@ -55,6 +55,7 @@ def open_part(run: "Run") -> "Run":
         run,
         results={result.id: result for result in run.split(held_out=False)},
         options={},
+        grades=None,
         withdrawn=tuple(result for result in run.withdrawn if not result.held_out),
         retired_held_out=(),
         sealed=run.held_out_tally if run.release else None,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from goldengit.model.items.item import Item
 from goldengit.model.reply import Reply
@@ -26,6 +26,17 @@ class _Replies:
         vars(trial)["replies"] = replies
 
 
+class Graded(NamedTuple):
+    """People's word on a trial's output."""
+
+    verdict: Literal["pass", "fail"]
+    by: Sequence[str]
+    """Those who said so."""
+    note: str
+    machine: Verdict
+    """What the trial had without it."""
+
+
 @dataclass(frozen=True)
 class Trial:
     """One attempt at one item. Git keeps its verdicts and numbers, and not its reasons and replies."""
@@ -43,6 +54,17 @@ class Trial:
     spent: Spent = NOTHING
     output_hash: str = ""
     """Of every turn's output, calls and sources. People's grades go by it."""
+    people: Graded | None = None
+    """Their grade, which `verdict` follows. It is looked up when a run is read, and never stored in one."""
+
+    @property
+    def is_overruled(self) -> bool:
+        return bool(self.people and self.people.machine != self.verdict)
+
+    @property
+    def without_people(self) -> "Trial":
+        """Only its verdict goes back, which is all that a test of totals looks at."""
+        return self.but(verdict=self.people.machine, people=None) if self.people else self
 
     def but(self, **changes: Any) -> "Trial":
         """A changed copy, whose replies stay on disk."""
@@ -207,9 +229,16 @@ class Run:
     """The answers that many items share, where the task is to pick one."""
     stopped: str = ""
     """Why it ended early, if it is unfinished for a reason of its own."""
+    grades: Any = field(default=None, repr=False, compare=False)
+    """Where its verdicts follow people's: the grades that were looked up. They are never stored in a run."""
 
     def split(self, held_out: bool) -> list[Result]:
         return [result for result in self.results.values() if result.held_out == held_out]
+
+    @property
+    def judge(self) -> str:
+        """The model and the hash of the judge that it was graded with; empty if there was none."""
+        return self.pins.get("grader", "").rpartition("rules-")[2].partition("+")[2]
 
     def has_code_of(self, other: "Run") -> bool:
         """Whether the two runs are known to have scored the same code."""

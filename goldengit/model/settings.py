@@ -3,6 +3,8 @@
 The classes here only give those names their types, and a test holds them to the schema.
 """
 
+import json
+import os
 from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -62,6 +64,16 @@ class JudgeSettings(Section):
     timeout: float
     instructions: str | None
 
+    @cached_property
+    def identity(self) -> str:
+        """The model, and a hash of the parameters and the instructions."""
+        from goldengit.model.items.fingerprint import digest
+
+        # Runs in format 1 hashed the parameters with this text. So do we, and their items still pair.
+        with open(os.path.join(os.path.dirname(__file__), "parsing", "judge_seed.json"), "rb") as file:
+            hashed = digest([json.load(file), self.parameters, *filter(None, [self.instructions])], 8)
+        return f"{self.model}@{hashed}"
+
     @property
     def endpoint(self) -> Mapping[str, Any]:
         """For `Chat`. Reasoning models reject the default temperature, so that is only preferred."""
@@ -75,6 +87,7 @@ class GateSettings(Section):
     confirm: int
     max_drop: float
     min_pass_rate: float
+    min_judge_kappa: float
     max_lost: int | None
     drop: bool
     slice: bool

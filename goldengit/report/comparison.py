@@ -100,6 +100,8 @@ def _flips(comparison: Comparison) -> str:
         return f"no flip on the {count(shift.paired, 'item')} that could be compared"
     fixed = f"{shift.gained:,} {'was' if shift.gained == 1 else 'were'} fixed"
     text = f"{count(shift.lost, 'item')} broke and {fixed} ({p_text(shift.p_value)})"
+    if comparison.ungraded:
+        return f"{text}, by the machine's verdicts"
     if high := sum(pair.high_risk for pair in comparison.lost):
         text += f"; {high:,} of the {shift.lost:,} {'is' if high == 1 else 'are'} high risk"
     return text
@@ -164,6 +166,11 @@ def split(comparison: Comparison) -> list[str]:
             lines.append(
                 f"On {count(score.paired, 'held-out item')}: {change_text(score)} ({p_text(score.p_value)})"
             )
+    if (estimate := comparison.corrected) and estimate.interval.low < estimate.interval.high:
+        found = f"{points(estimate.value)} points [{', '.join(map(points, estimate.interval))}]"
+        lines.append(f"By people's grades of a random {count(estimate.graded, 'pair')}: {found}")
+    if comparison.judge:
+        lines.append(f"Some verdicts rest on a judge: {comparison.judge}")
     for each in comparison.references:
         lines.append(f"Held against {_ROLES[each.role]} ({each.text}): {each.verdict}")
     if comparison.extra_calls:
@@ -221,10 +228,12 @@ def sections(comparison: Comparison) -> list[Section]:
 
 
 def dataset_sections(comparison: Comparison) -> list[Section]:
+    overruled = runs.overruled_rows(comparison.overruled)
     accepted = [(some(each.items, 20) or "held-out items", each.by, each.why) for each in comparison.accepted]
     changed = ((kind, comparison.of_kind(kind)) for kind in ("added", "retired", "redefined"))
     rows = [(kind, some((pair.id for pair in pairs), 8)) for kind, pairs in changed if pairs]
     return [
+        Section("Overruled by people", ("Item", "Run", "Verdict", "By", "Note"), overruled),
         Section("Accepted", ("Items", "By", "Why"), accepted),
         Section("Changed in the dataset", ("Change", "Items"), rows),
     ]

@@ -9,6 +9,7 @@ from goldengit.evaluation.comparison.result import Comparison
 from goldengit.evaluation.gate.gated import Gated
 from goldengit.model.errors import Inconclusive
 from goldengit.model.score import SOUND
+from goldengit.model.words import some
 from goldengit.report import comparison as words
 from goldengit.report.masking import for_sharing
 
@@ -55,7 +56,15 @@ def _item(dataset: str, pair: Pair, reasons: list[str]) -> ElementTree.Element:
     if reasons:
         return _case(group, pair.id, "failure", ", ".join(reasons), words.explain(pair))
     if all(trial.verdict in SOUND for trial in pair.new):
-        return _case(group, pair.id)
+        by = dict.fromkeys(
+            by for trial in pair.new if trial.people and trial.is_overruled for by in trial.people.by
+        )
+        return _case(
+            group,
+            pair.id,
+            "system-out" if by else None,
+            text=f"passed by {some(by)}, who overruled the machine",
+        )
     state = "accepted" if pair.accepted else "broke" if pair.change < 0 else "did not pass"
     return _case(group, pair.id, "skipped", f"{state}, and does not block", words.explain(pair))
 
@@ -65,7 +74,7 @@ def _case(
 ) -> ElementTree.Element:
     case = ElementTree.Element("testcase", classname=group, name=name)
     if tag:
-        ElementTree.SubElement(case, tag, message=message).text = text
+        ElementTree.SubElement(case, tag, {} if tag == "system-out" else {"message": message}).text = text
     return case
 
 
@@ -79,7 +88,7 @@ def _document(datasets: Mapping[str, Comparison | Inconclusive]) -> str:
             suite.set(attribute, str(sum(1 for _ in suite.iter(tag))))
     mask = for_sharing()
     for outcome in root.iterfind("testsuite/testcase/*"):
-        outcome.set("message", mask(outcome.attrib["message"]))
+        outcome.attrib.update({name: mask(text) for name, text in outcome.items()})
         outcome.text = mask(outcome.text or "")
     ElementTree.indent(root)
     text = _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))

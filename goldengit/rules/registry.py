@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterable
 
 from goldengit.model.finding import LEVELS, Finding
-from goldengit.rules import attachments, decisions, held_out, items, names, personal_data, releases, review
+from goldengit.rules import (
+    attachments,
+    decisions,
+    grades,
+    held_out,
+    items,
+    names,
+    personal_data,
+    releases,
+    review,
+)
 from goldengit.rules.context import RuleContext
 from goldengit.rules.leaks import rule as leaks
 
@@ -17,6 +27,7 @@ FAMILIES: tuple[Family, ...] = (
     names.check,
     attachments.check,
     decisions.check,
+    grades.check,
     personal_data.check,
     leaks.check,
 )

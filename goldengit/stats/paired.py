@@ -39,7 +39,7 @@ def sign_flip_real(differences: Iterable[float]) -> Significance:
         return sign_flip(steps)
     from goldengit.stats.sign_flip import tails
 
-    low, high, floor = tails(moved)
+    low, high, floor = tails(tuple(moved))
     return Significance(_tidy(low), _tidy(2 * min(low, high)), floor)
 
 

@@ -1,6 +1,6 @@
 """The sign-flip test for differences that are any numbers. It needs numpy, so import it late."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,8 @@ MOST_DRAWS, FEWEST_DRAWS = 99_999, 9_999
 SEED = 0
 
 
-def tails(differences: Sequence[float]) -> tuple[float, float, float]:
+@lru_cache(64)  # A gate asks about the same differences several times.
+def tails(differences: tuple[float, ...]) -> tuple[float, float, float]:
     """The chances of a sum that is as low and as high, and the least that either could be."""
     sizes, seen = np.sort(np.abs(differences)), float(np.sum(differences))
     slack = 1e-10 * float(sizes.sum())  # Equal sums differ by rounding.

@@ -8,6 +8,7 @@ from typing import Any
 from goldengit.dataset.audit import (
     coverage,
     duplicates,
+    judge,
     personal_data,
     quality,
     reviews,
@@ -29,6 +30,7 @@ CHECKS = (
     reviews.watched,
     reviews.old,
     run_trends.drift,
+    judge.unmeasured,
     run_trends.failing,
     run_trends.flaky,
     coverage.items,
@@ -41,6 +43,7 @@ CHECKS = (
     reviews.unwatched,
     quality.synthetic,
     run_trends.saturated,
+    judge.disputes,
     coverage.purpose,
     coverage.held_out,
     coverage.scenarios,

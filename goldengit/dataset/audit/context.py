@@ -12,6 +12,7 @@ from goldengit.dataset.audit.item_history import ItemHistory, RunCounts, counts_
 from goldengit.dataset.audit.watched_files import WatchedSlice, watches
 from goldengit.model.errors import Fix
 from goldengit.model.finding import Level
+from goldengit.model.grades import Grades
 from goldengit.model.grouping import grouped
 from goldengit.model.held_out import withheld
 from goldengit.model.items.by_input import by_input
@@ -21,6 +22,8 @@ from goldengit.model.run import Run
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.tree import DATASETS
 from goldengit.scorers.normalise import fold
+from goldengit.scorers.people import overruled
+from goldengit.storage import grades as stored_grades
 from goldengit.storage.runs import store
 from goldengit.storage.workspace import Workspace
 
@@ -38,6 +41,7 @@ class AuditContext:
     watches: Sequence[WatchedSlice]
     has_other_datasets: bool
     """Whether the repository holds other datasets, so that a command has to name this one."""
+    grades: Grades
 
     @cached_property
     def unretired(self) -> list[Item]:
@@ -99,7 +103,12 @@ def gather(workspace: Workspace, snapshot: Snapshot, runs: Sequence[Run] | None)
         baseline = next((run for run in runs if run.name == name), None) or _kept(workspace, snapshot, name)
     datasets = list((workspace.repo.root / DATASETS).glob("*/dataset.yaml"))
     found = watches(workspace.repo, snapshot)
-    return AuditContext(snapshot, date.today(), runs[-WINDOW:], baseline, found, len(datasets) > 1)
+    grades = stored_grades.load(workspace)
+    runs, baseline = (
+        [overruled(run, grades) for run in runs[-WINDOW:]],
+        baseline and overruled(baseline, grades),
+    )
+    return AuditContext(snapshot, date.today(), runs, baseline, found, len(datasets) > 1, grades)
 
 
 def _words(inputs: list[Any]) -> str:

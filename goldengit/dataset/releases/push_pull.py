@@ -177,9 +177,10 @@ def _needs(snapshots: list[Snapshot]) -> _Needs:
         for version, release in snapshot.releases.items():
             needs.attachments |= {md5: f"{path} of {version}" for path, md5 in release.files.items()}
         needs.attachments |= {pointer.md5: path for path, pointer in snapshot.pointers.items()}
-        pointers = [path for path in snapshot.tree.files(f"{snapshot.folder}/runs") if path.endswith(SUFFIX)]
+        folders = (snapshot.tree.files(f"{snapshot.folder}/{name}") for name in ("runs", "grades"))
+        pointers = [path for paths in folders for path in paths if path.endswith(SUFFIX)]
         for path, source in snapshot.tree.read(pointers, 1 << 16):
-            is_held_out = path.endswith(f".held-out.jsonl{SUFFIX}")
+            is_held_out = path.removesuffix(SUFFIX).endswith((".held-out.jsonl", ".held-out.yaml"))
             group = needs.held_out.setdefault(remote, {}) if is_held_out else needs.outputs
             group[read_pointer(source, path).md5] = path.removesuffix(SUFFIX)
     return needs

@@ -1,20 +1,18 @@
 """The review sheet: verdicts from people who never touch git. It shows no earlier verdict."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from goldengit.dataset.review.decisions import ReviewDecision, Reviewed, decided, save
+from goldengit.formats.item_text import NOT_CHECKED, shown_in_a_sheet
 from goldengit.formats.tables.reader import TableFile, scan_table
 from goldengit.formats.tables.rows import Row, Table, fold, refuse_rows
 from goldengit.formats.tables.writer import Grid, for_reading, from_cell
 from goldengit.model.errors import BadFile, BadInput, Fix, GoldengitError, Refused
 from goldengit.model.items.assignments import YES_OR_NO
-from goldengit.model.items.fields import EXPECTATIONS, FIELDS, INPUTS, Fields, steps
 from goldengit.model.items.item import Item, as_text
 from goldengit.model.items.review import current_reviews, person
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.words import count, some
-from goldengit.scorers.reference import match_of
 from goldengit.storage.workspace import Workspace
 
 HEADER = (
@@ -28,7 +26,6 @@ _VERDICTS = {
     **dict.fromkeys(("agree", "agreed", "approve", "approved", "ok", "okay"), True),
     **dict.fromkeys(("disagree", "disagreed", "reject", "rejected", "not ok"), False),
 }
-_NOT_CHECKED = " (a note, not checked)"
 _LAYOUT = "•[]{}\"',:"
 
 
@@ -37,45 +34,11 @@ def grid(items: Sequence[Item], typed: bool) -> Grid:
     rows = (
         {"id": i.id, "slice": i.slice, "risk": i.risk, "author": i.author, "fingerprint": i.fingerprint}
         # `disputed` would give an earlier verdict away.
-        | {"status": "active" if i.status == "active" else "draft", **_shown(i)}
+        | {"status": "active" if i.status == "active" else "draft", **shown_in_a_sheet(i)}
         | {"item notes": i.fields.get("notes", "")}
         for i in items
     )
     return [HEADER, *([for_reading(row.get(c, ""), typed) for c in HEADER] for row in rows)]
-
-
-def _shown(item: Item) -> dict[str, str]:
-    inputs: list[str] = []
-    expectations: list[str] = []
-    for number, step in enumerate(steps(item.fields)):
-        turn = f"Turn {number}: " if number else ""
-        inputs += [turn + _plain(step["input"]).lstrip("\n")] if "input" in step else []
-        inputs += (turn + line for line in _lines(step, INPUTS - {"input", "turns"}))
-        expectations += (turn + line for line in _lines(step, EXPECTATIONS))
-    return {"input": "\n".join(inputs), "criteria": "\n".join(expectations)}
-
-
-def _lines(step: Fields, names: frozenset[str]) -> Iterator[str]:
-    for name in FIELDS:
-        if name in names and name in step:
-            each_counts = isinstance(step[name], list) and name != "must_include_any"
-            label = name.replace("_", " ") + _NOT_CHECKED * (name == "reference" and not match_of(step))
-            for value in step[name] if each_counts else [step[name]]:
-                yield _labelled(label, value, "")
-
-
-def _plain(value: Any, indent: str = "") -> str:
-    """A list or a mapping as an outline, which starts on a new line."""
-    if isinstance(value, dict) and value:
-        return "".join(f"\n{indent}{_labelled(key, each, indent)}" for key, each in value.items())
-    if isinstance(value, list) and value:
-        return "".join(f"\n{indent}• {_plain(each, indent + '  ').lstrip()}" for each in value)
-    return as_text(value)
-
-
-def _labelled(label: str, value: Any, indent: str) -> str:
-    text = _plain(value, indent + "  ")
-    return f"{label}:{text}" if text.startswith("\n") else f"{label}: {text}"
 
 
 def is_sheet(table: Table) -> bool:
@@ -153,12 +116,12 @@ def _cells(row: Row) -> dict[str, str]:
 
 def _words(text: str) -> list[str]:
     """What a cell says, without what only lays it out."""
-    return [bare for word in text.replace(_NOT_CHECKED, "").split() if (bare := word.strip(_LAYOUT))]
+    return [bare for word in text.replace(NOT_CHECKED, "").split() if (bare := word.strip(_LAYOUT))]
 
 
 def _refuse_edits(row: Row, item: Item) -> None:
     """Someone who corrects a cell and agrees has agreed to the correction, not to the item."""
-    for column, text in _shown(item).items():
+    for column, text in shown_in_a_sheet(item).items():
         if _words(row.cells.get(column, "")) != _words(text):
             fix = Fix("make the change in the item, then have it reviewed", f"goldengit edit {item.id}")
             raise Refused(f"the {column} of {item.id} was changed in the sheet", fix)

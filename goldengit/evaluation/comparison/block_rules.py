@@ -43,10 +43,10 @@ def final(evidence: Evidence) -> dict[str, list[Pair]]:
 def dropped_slices(evidence: Evidence) -> dict[str, list[Pair]]:
     """If an item moved to another slice, both groupings are tested, so that the move hides nothing."""
     dropped: dict[str, list[Pair]] = {}
-    moved = any(pair.first.slice != pair.item.slice for pair in evidence.pairs)
+    moved = any(pair.first.slice != pair.item.slice for pair in evidence.counted)
     for which in ("first", "item") if moved else ("item",):
         slices = defaultdict(list)
-        for pair in evidence.pairs:
+        for pair in evidence.counted:
             if name := getattr(pair, which).slice:
                 slices[name].append(pair)
         tests = {name: evidence.test(pairs) for name, pairs in slices.items()}
@@ -56,12 +56,12 @@ def dropped_slices(evidence: Evidence) -> dict[str, list[Pair]]:
 
 
 def _lost(evidence: Evidence) -> list[Pair]:
-    return [pair for pair in evidence.pairs if evidence.change(pair) < 0]
+    return [pair for pair in evidence.counted if evidence.change(pair) < 0]
 
 
 def _drop(evidence: Evidence) -> list[Pair]:
     lost = _lost(evidence)
-    return lost if lost and evidence.test(evidence.pairs).p_worse <= evidence.settings.gate.alpha else []
+    return lost if lost and evidence.test(evidence.counted).p_worse <= evidence.settings.gate.alpha else []
 
 
 def _slice(evidence: Evidence) -> list[Pair]:
@@ -73,7 +73,8 @@ def _slice(evidence: Evidence) -> list[Pair]:
 
 def _max_lost(evidence: Evidence) -> list[Pair]:
     most = evidence.settings.gate.max_lost
-    return lost if most is not None and len(lost := _lost(evidence)) > most else []
+    lost = [pair for pair in evidence.pairs if evidence.change(pair) < 0]
+    return lost if most is not None and len(lost) > most else []
 
 
 def _min_pass_rate(evidence: Evidence) -> list[Pair]:

@@ -7,9 +7,13 @@ from dataclasses import replace
 from goldengit.evaluation.comparison.block_rules import blocking, dropped_slices
 from goldengit.evaluation.comparison.evidence import Evidence, Reruns
 from goldengit.evaluation.comparison.flips import flips
-from goldengit.evaluation.comparison.inconclusive import InconclusiveReason, inconclusive_reasons
+from goldengit.evaluation.comparison.inconclusive import (
+    InconclusiveReason,
+    ask_for_grades,
+    inconclusive_reasons,
+)
 from goldengit.evaluation.comparison.large_drops import large_drops
-from goldengit.evaluation.comparison.pairing import BaseTest, Pair, pairs
+from goldengit.evaluation.comparison.pairing import BaseTest, Pair, by_machine, pairs
 from goldengit.evaluation.comparison.result import Comparison, HeldOut, PairedDifference
 from goldengit.evaluation.comparison.score_rules import breaches
 from goldengit.evaluation.comparison.scores import PairedScore, ScoreDifference
@@ -47,7 +51,7 @@ def conclude(baseline: Run, candidate: Run, found: Sequence[Evidence], release: 
     blocks = blocking(evidence)
     held_out = next(
         (
-            HeldOut(_difference(split, split.every_pair), list(blocking(split)), _scores(split))
+            HeldOut(_difference(split, _counted(split)), list(blocking(split)), _scores(split))
             for split in private
         ),
         None,
@@ -59,23 +63,25 @@ def conclude(baseline: Run, candidate: Run, found: Sequence[Evidence], release: 
         if release and not private:
             unsure.append(_no_held_out(candidate))
     dropped = _dropped(evidence) if "slice" in blocks else []
+    counted = _counted(evidence)
     comparison = Comparison(
         open_part(baseline),
         open_part(candidate),
         (Tally.of(baseline.split(held_out=False)), Tally.of(candidate.split(held_out=False))),
         evidence.every_pair,
-        _difference(evidence, evidence.every_pair),
-        {
-            name: _difference(evidence, members)
-            for name, members in _slices(evidence.every_pair, dropped).items()
-        },
+        _difference(evidence, counted),
+        {name: _difference(evidence, members) for name, members in _slices(counted, dropped).items()},
         dropped,
         blocks,
         list(dict.fromkeys(unsure)),
         _flaky(evidence),
         None,
         held_out,
-        list(_notices(baseline, candidate, release)),
+        [
+            *_notices(baseline, candidate, release),
+            *(ask_for_grades(baseline, candidate, each) for each in found if each.ungraded),
+        ],
+        ungraded=evidence.ungraded,
         scores=_scores(evidence),
         breaches=breaches(evidence) if "score" in blocks else (),
         scenarios=_by("scenario", evidence),
@@ -101,6 +107,10 @@ def splits(
         )
         for held_out in ((False, True) if both else (False,))
     ]
+
+
+def _counted(evidence: Evidence) -> Sequence[Pair]:
+    return list(map(by_machine, evidence.every_pair)) if evidence.ungraded else evidence.every_pair
 
 
 def _dropped(evidence: Evidence) -> list[str]:
@@ -135,7 +145,7 @@ def _slices(all_pairs: Sequence[Pair], dropped: Sequence[str]) -> dict[str, list
 
 
 def _by(label: str, evidence: Evidence) -> dict[str, PairedDifference]:
-    labelled = (pair for pair in evidence.every_pair if pair.kind == "paired" and getattr(pair.item, label))
+    labelled = (pair for pair in _counted(evidence) if pair.kind == "paired" and getattr(pair.item, label))
     groups = grouped(labelled, lambda pair: getattr(pair.item, label))
     return {name: _difference(evidence, groups[name]) for name in sorted(groups)}
 

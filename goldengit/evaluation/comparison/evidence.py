@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from goldengit.evaluation.comparison.pairing import Pair
+from goldengit.evaluation.comparison.pairing import Pair, by_machine
 from goldengit.model.run import Trial
 from goldengit.model.settings import Settings
 from goldengit.stats.paired import Significance, permutation, sign_flip
@@ -49,11 +49,29 @@ class Evidence:
     """Whether what was not seen counts as broken."""
     scores: Set[str] | None = None
     """As in `BaseTest`."""
+    trusts_grades: bool = False
+    """Whether people's grades enter the tests although some flips lack theirs."""
 
     @cached_property
     def pairs(self) -> list[Pair]:
         """Those that nobody has accepted."""
         return [pair for pair in self.every_pair if not pair.accepted]
+
+    @cached_property
+    def ungraded(self) -> list[Pair]:
+        """The flips that people must grade before their grades may enter a test of totals.
+
+        Those who look only at the losses find the machine's errors only in one direction.
+        """
+        matters = any(by_machine(pair) is not pair for pair in self.pairs)
+        return (
+            [pair for pair in self.pairs if pair.lacks_grades] if matters and not self.trusts_grades else []
+        )
+
+    @cached_property
+    def counted(self) -> list[Pair]:
+        """`pairs`, as the tests of totals take them."""
+        return list(map(by_machine, self.pairs)) if self.ungraded else self.pairs
 
     def change(self, pair: Pair) -> float:
         return pair.change - pair.possibly_lost if self.worst else pair.change

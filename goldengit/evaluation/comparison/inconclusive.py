@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from goldengit.evaluation.comparison.block_rules import blocking
+from goldengit.evaluation.comparison.block_rules import blocking, final
 from goldengit.evaluation.comparison.evidence import Evidence
 from goldengit.evaluation.comparison.flips import flips
 from goldengit.evaluation.comparison.large_drops import large_drops, rates
@@ -64,6 +64,28 @@ def inconclusive_reasons(baseline: Run, candidate: Run, evidence: Evidence) -> I
         yield from _open_drops(evidence)
         yield from _unseen(baseline, candidate, evidence)
         yield from _open_scores(baseline, candidate, evidence)
+        yield from _open_grades(baseline, candidate, evidence)
+
+
+def ask_for_grades(baseline: Run, candidate: Run, evidence: Evidence) -> Fix:
+    flips = _items([pair.id for pair in evidence.ungraded], evidence, "that flipped")
+    return Fix(
+        f"Totals go by the machine's verdicts until people grade both outputs of {flips}. To do that",
+        _grade_flips(baseline, candidate, evidence),
+    )
+
+
+def _grade_flips(baseline: Run, candidate: Run, evidence: Evidence) -> str:
+    against = "RUN" if baseline.name == "base" else baseline.name
+    return f"goldengit grade {candidate.name} --against {against} --flips" + " --release" * evidence.held_out
+
+
+def _open_grades(baseline: Run, candidate: Run, evidence: Evidence) -> Iterator[InconclusiveReason]:
+    if evidence.ungraded and (
+        final(trusting := replace(evidence, trusts_grades=True)) or large_drops(trusting)
+    ):
+        fix = Fix("grade the other flips too", _grade_flips(baseline, candidate, evidence))
+        yield InconclusiveReason("people's grades so far show a drop that the machine's verdicts do not", fix)
 
 
 def unfinished(run: Run) -> InconclusiveReason:
@@ -74,7 +96,7 @@ def unfinished(run: Run) -> InconclusiveReason:
 def _has_other_grader(pair: Pair, candidate: Run) -> bool:
     if pair.kind != "paired":
         return False
-    old, new = ([trial for trial in side if trial.verdict != "error"] for side in (pair.old, pair.new))
+    old, new = ([t for t in side if t.verdict != "error" and not t.people] for side in (pair.old, pair.new))
     if old and new and _is_checked(old) != _is_checked(new):
         return True
     asserted = (t for t in old if t.verdict == "fail" and all(each.verdict != "fail" for each in t.checks))

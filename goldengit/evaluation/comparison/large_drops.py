@@ -17,10 +17,10 @@ def large_drops(evidence: Evidence) -> dict[Scope, list[Pair]]:
     """Each with all the items that were compared there."""
     gate = evidence.settings.gate
     unseen = {
-        pair.id for pair in evidence.pairs if evidence.worst and pair.possibly_lost and _is_hidden(pair)
+        pair.id for pair in evidence.counted if evidence.worst and pair.possibly_lost and _is_hidden(pair)
     }
     unseen = unseen if len(unseen) >= FEWEST_LOST else set()
-    pairs = [pair for pair in evidence.pairs if pair.kind == "paired" or pair.id in unseen]
+    pairs = [pair for pair in evidence.counted if pair.kind == "paired" or pair.id in unseen]
     flaky = {flip.id for flip, outcome in evidence.reruns.flips.items() if outcome == "flaky"}
     recovered = {id for id in flaky if rate(evidence.reruns.trials[id]) == 1}
     pairs = [replace(pair, new=pair.old, change=0) if pair.id in recovered else pair for pair in pairs]

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Literal
 
 from goldengit.model.run import Result, Run, Trial
 from goldengit.model.score import GRADED, REPLY, SCORED, Verdict
+from goldengit.scorers.people import is_flip
 
 Kind = Literal["paired", "measured", "unscored", "added", "retired", "redefined", "missing"]
 """`missing` is for an item that the candidate lacks although it was not retired, and `measured` for
@@ -61,6 +62,18 @@ class Pair:
         return self.before or self.item
 
     @property
+    def has_overruled(self) -> bool:
+        """Whether a person's grade has changed a verdict on either side."""
+        return any(trial.is_overruled for each in (self.before, self.after) if each for trial in each.trials)
+
+    @property
+    def lacks_grades(self) -> bool:
+        """Whether it flipped, by either account, and people have yet to grade an output on one side."""
+        is_same = self.kind in ("paired", "unscored") and not self.changed_on_branch
+        unseen = (trial for trial in (*self.old, *self.new) if not trial.people and trial.verdict != "error")
+        return is_same and any(unseen) and is_flip(self.old, self.new)
+
+    @property
     def family(self) -> str:
         # The baseline's word, or calling the broken items paraphrases of one would hide a drop.
         return self.first.family or self.id
@@ -85,28 +98,55 @@ def pairs(baseline: Run, candidate: Run, base_test: BaseTest, held_out: bool) ->
     retired = {*candidate.retired, *candidate.retired_held_out}
     for id in sorted({*olds, *news, *withdrawn}):
         before, after = olds.get(id), news.get(id)
-        item = after or before or withdrawn[id]
-        changed_on_branch = id in base_test.changed_on_branch
-        unseen = (_NO_EVIDENCE,) * (len(item.trials) or candidate.trials)
-        old = before.trials if before else unseen
-        new = after.trials if after and not changed_on_branch else unseen
-        alike = _graded_alike(before, after) if before and after else True
-        is_checked = any(each.in_pass_rate for each in (before, after) if each) or not (before or after)
-        kind = _kind(before, after, id in retired) or (
-            "measured" if not is_checked else "paired" if alike and _comparable(old, new) else "unscored"
-        )
-        scale = 1 if len(old) == len(new) else Fraction(len(new), len(old))
-        change = lost = 0.0
-        if kind == "paired":
-            change = float(having(new, "pass") - having(old, "pass") * scale)
-        elif is_checked and (kind != "retired" or changed_on_branch):
-            lost = float(max(0, (len(old) - having(old, "fail")) * scale - having(new, "pass")))
-        risks = (item.risk, (before or item).risk, withdrawn.get(id, item).risk)
-        high_risk = "high" in risks or id in base_test.high_risk
-        accepted = id in base_test.accepted
-        yield Pair(
-            kind, item, before, after, old, new, high_risk, changed_on_branch, alike, change, lost, accepted
-        )
+        yield _pair(before, after, withdrawn.get(id), id in retired, candidate.trials, base_test)
+
+
+def by_machine(pair: Pair) -> Pair:
+    """The pair without people's grades, unless those are of the same outputs on both sides."""
+    outputs = [{trial.output_hash for trial in side} for side in (pair.old, pair.new)]
+    if not (pair.before and pair.after and pair.has_overruled) or (outputs[0] == outputs[1] != {""}):
+        return pair
+    before, after = (
+        replace(each, trials=[t.without_people for t in each.trials]) for each in (pair.before, pair.after)
+    )
+    test = BaseTest({pair.id} if pair.changed_on_branch else set())
+    return replace(
+        _pair(before, after, None, False, 0, test), high_risk=pair.high_risk, accepted=pair.accepted
+    )
+
+
+def _pair(
+    before: Result | None,
+    after: Result | None,
+    withdrawn: Result | None,
+    retired: bool,
+    trials: int,
+    test: BaseTest,
+) -> Pair:
+    item = after or before or withdrawn
+    assert item
+    changed_on_branch = item.id in test.changed_on_branch
+    unseen = (_NO_EVIDENCE,) * (len(item.trials) or trials)
+    old = before.trials if before else unseen
+    new = after.trials if after and not changed_on_branch else unseen
+    alike = _graded_alike(before, after) if before and after else True
+    is_checked = any(each.in_pass_rate for each in (before, after) if each) or not (before or after)
+    kind = _kind(before, after, retired) or (
+        "measured" if not is_checked else "paired" if alike and _comparable(old, new) else "unscored"
+    )
+    scale = 1 if len(old) == len(new) else Fraction(len(new), len(old))
+    change = lost = 0.0
+    if kind == "paired":
+        change = float(having(new, "pass") - having(old, "pass") * scale)
+    elif is_checked and (kind != "retired" or changed_on_branch):
+        lost = float(max(0, (len(old) - having(old, "fail")) * scale - having(new, "pass")))
+    high_risk = (
+        "high" in (item.risk, (before or item).risk, (withdrawn or item).risk) or item.id in test.high_risk
+    )
+    accepted = item.id in test.accepted
+    return Pair(
+        kind, item, before, after, old, new, high_risk, changed_on_branch, alike, change, lost, accepted
+    )
 
 
 def _kind(before: Result | None, after: Result | None, retired: bool) -> Kind | None:
@@ -119,6 +159,8 @@ def _kind(before: Result | None, after: Result | None, retired: bool) -> Kind | 
 
 def _graded_alike(before: Result, after: Result) -> bool:
     """Under another version of a scorer, or another model behind the judge's name, only agreement counts."""
+    if all(trial.people for trial in (*before.trials, *after.trials)):
+        return True
     if before.judge != after.judge:
         return False
     if not (criteria := before.graded_otherwise(after)):

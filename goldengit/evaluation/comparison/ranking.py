@@ -14,6 +14,7 @@ from goldengit.model.run import Result, Run, Tally
 from goldengit.model.score import SCORED, SPENDING, scorer_of
 from goldengit.model.settings import Settings
 from goldengit.model.words import count, did_you_mean, some
+from goldengit.scorers.people import overruled_in, overruling
 from goldengit.stats.paired import holm, sign_flip_real
 
 PASS_RATE = "pass_rate"
@@ -114,7 +115,9 @@ def rank(runs: Sequence[Run], settings: Settings, by: str | None = None) -> Rank
     ]
     left_out = len({id for run in runs for id in run.results}) - len(values)
     notices = [f"Left out: {count(left_out, 'item')} for which not every run has the same test and {by}."]
-    return Ranking(by, len(values), ranked, notices if left_out else [])
+    notices = notices if left_out else []
+    notices += (f"In {run.name}, {overruling(found)}." for run in runs if (found := overruled_in(run)))
+    return Ranking(by, len(values), ranked, notices)
 
 
 def _usual(measures: Mapping[str, Values], settings: Settings) -> str:

@@ -13,6 +13,9 @@ from goldengit.evaluation.runs.summary import rate_json, why
 from goldengit.model.decisions import Acceptance
 from goldengit.model.errors import Inconclusive
 from goldengit.model.run import Run, Tally
+from goldengit.scorers.judge_record import JudgeRecord
+from goldengit.scorers.people import Overruled, overruled_in
+from goldengit.stats.agreement import Estimate
 from goldengit.stats.intervals import Interval
 
 GateVerdict = Literal["pass", "blocked", "inconclusive"]
@@ -103,6 +106,17 @@ class Comparison:
     failure_types: Mapping[str, PairedDifference] = field(default_factory=dict)
     outdated: Sequence[str] = ()
     """With `rescore=False`: the runs that would otherwise have been scored again."""
+    ungraded: Sequence[Pair] = field(default=(), repr=False)
+    """The flips that wait for people's grades. Until then, `shift` goes by the machine's verdicts."""
+    corrected: Estimate | None = None
+    """The paired difference that people would have found, from their grades of a random sample."""
+    judge: JudgeRecord | None = None
+    """Where some of the candidate's verdicts rest on a judge."""
+
+    @property
+    def overruled(self) -> list[Overruled]:
+        """Each verdict of either run that a person's grade has changed."""
+        return [*overruled_in(self.baseline), *overruled_in(self.candidate)]
 
     @property
     def labels(self) -> tuple[Confusion, Confusion] | None:
@@ -174,6 +188,7 @@ class Comparison:
             "missing": self.of_kind("missing"),
             "unknown": self.unknown,
             "flaky": self.flaky,
+            "ungraded": self.ungraded,
             "failing_high_risk": self.failing_high_risk,
         }
         runs = zip(("baseline", "candidate"), (self.baseline, self.candidate), self.rates, strict=True)
@@ -191,6 +206,9 @@ class Comparison:
                 key: _as_json(getattr(self, key))
                 for key in ("slices", "scenarios", "failure_types", "scores")
             },
+            "overruled": [each._asdict() for each in self.overruled],
+            "corrected": self.corrected and self.corrected._asdict(),
+            "judge": self.judge and self.judge.as_json(),
             "blocked_scores": list(dict.fromkeys(breach.name for breach in self.breaches)),
             "labels": labels and {"baseline": labels[0].as_json(), "candidate": labels[1].as_json()},
             "dropped_slices": self.dropped,

@@ -11,11 +11,14 @@ from goldengit.evaluation.comparison.result import Comparison
 from goldengit.evaluation.comparison.staleness import outdated
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.grading.regrade import graded_alike, with_declared
+from goldengit.evaluation.people.reporting import as_graded, with_people
 from goldengit.model.errors import BadInput
 from goldengit.model.held_out import open_part, visible
 from goldengit.model.items.item import Item
 from goldengit.model.run import Run
 from goldengit.model.snapshot import Snapshot
+from goldengit.scorers.people import overruled
+from goldengit.storage import grades as stored_grades
 from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
 
@@ -27,13 +30,19 @@ def compare_stored(
     first, second = runs.resolve(workspace, old), runs.resolve(workspace, new)
     baseline = runs.load(workspace, first.name, held_out=release)
     candidate = runs.load_with_reasons(workspace, second.name, held_out=release)
+
+    def with_outputs(run: Run) -> Run:
+        return runs.load_with_reasons(workspace, run.name, release)
+
     stale = [] if rescore else outdated(workspace, (baseline, candidate))
     regraded = _not_rescored(stale)
     if rescore:
-        baseline, candidate, regraded = graded_alike(
-            workspace, baseline, candidate, lambda run: runs.load_with_reasons(workspace, run.name, release)
-        )
-    comparison = compare(baseline, candidate, workspace.without_items().settings, release=release)
+        baseline, candidate, regraded = graded_alike(workspace, baseline, candidate, with_outputs)
+    settings, grades = workspace.without_items().settings, stored_grades.load(workspace, release)
+    baseline, candidate = (as_graded(run, grades, with_outputs) for run in (baseline, candidate))
+    comparison = with_people(
+        compare(baseline, candidate, settings, release=release), candidate, grades, settings
+    )
     chosen = [f"{each.name} is {each.why}." for each in (first, second) if each.why]
     return replace(comparison, notices=[*chosen, *regraded, *comparison.notices], outdated=stale)
 
@@ -44,14 +53,16 @@ def rank_stored(workspace: Workspace, refs: Sequence[str], by: str | None, resco
         raise BadInput("a ranking takes two or more different runs")
     settings = workspace.without_items().settings
     found = [runs.load(workspace, runs.resolve(workspace, ref).name) for ref in refs]
-    if not rescore:
-        ranking, stale = rank(found, settings, by), outdated(workspace, found)
-        return replace(ranking, notices=[*_not_rescored(stale), *ranking.notices], outdated=stale)
-    newest, grader = max(found, key=lambda run: run.created), Grader.of(settings, workspace)
+    grades = stored_grades.load(workspace)
 
     def with_outputs(run: Run) -> Run:
         return runs.load_with_reasons(workspace, run.name)
 
+    if not rescore:
+        ranking = rank([as_graded(run, grades, with_outputs) for run in found], settings, by)
+        stale = outdated(workspace, found)
+        return replace(ranking, notices=[*_not_rescored(stale), *ranking.notices], outdated=stale)
+    newest, grader = max(found, key=lambda run: run.created), Grader.of(settings, workspace)
     with grader.scorers:
         newest = with_declared(workspace, newest, grader, with_outputs)
         alike = (
@@ -60,7 +71,7 @@ def rank_stored(workspace: Workspace, refs: Sequence[str], by: str | None, resco
             else graded_alike(workspace, run, newest, with_outputs, grader.scorers)[0]
             for run in found
         )
-        return rank(list(alike), settings, by)
+        return rank([as_graded(run, grades, with_outputs) for run in alike], settings, by)
 
 
 def _not_rescored(names: Sequence[str]) -> list[str]:
@@ -95,7 +106,10 @@ def details_of(workspace: Workspace, comparison: Comparison, pairs: Sequence[Pai
             stored.created == baseline.created
         ):  # A gate's baseline is the base's, and a branch can reuse its name.
             regraded = {id: each for id, each in baseline.results.items() if each.trials[0].replies}
-            baseline = open_part(replace(stored, results={**stored.results, **regraded}))
+            baseline = overruled(
+                open_part(replace(stored, results={**stored.results, **regraded})),
+                stored_grades.load(workspace),
+            )
     today = workspace.snapshot()
     withheld = today.items.keys() - {item.id for item in visible(today.items.values())}
     results = (result for pair in pairs for result in (pair.item, pair.before) if result)

@@ -11,7 +11,7 @@ from goldengit.evaluation.runs.code import Code, is_curated
 from goldengit.model.decisions import ACCEPTED, ACCEPTED_FORMAT, RETIRED, Acceptance, read_acceptance
 from goldengit.model.errors import BadInput, Inconclusive, Refused
 from goldengit.model.items.fingerprint import digest
-from goldengit.model.items.review import is_model, on_roster, person
+from goldengit.model.items.review import person, unfit_to_grade
 from goldengit.model.run import Run
 from goldengit.model.settings import Settings
 from goldengit.model.tree import Tree
@@ -63,11 +63,7 @@ def covering(run: Run, acceptances: Sequence[Acceptance], spent: Set[str]) -> It
 
 def unfit(by: str, settings: Settings, authors: Set[str]) -> str:
     """Why a person cannot accept this change; empty if they can."""
-    if is_model(by):
-        return f"{by} is a model"
-    if person(by) in authors:
-        return f"{by} made this change"
-    return "" if on_roster(by, settings) else f"{by} is not on `policy.roster`"
+    return f"{by} made this change" if person(by) in authors else unfit_to_grade(by, settings)
 
 
 def authors(repo: Repository, base: str | None) -> set[str]:

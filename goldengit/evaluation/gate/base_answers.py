@@ -29,7 +29,7 @@ class BaseAnswers:
         made, results = self.asked(ids), self.systems.candidate.results
         stored = comparable(self._kept, self.systems.candidate) if len(made) < len(ids) else {}
         kept = {
-            id: stored[id].trials
+            id: self.systems.graded(id, stored[id].trials)
             for id in ids
             if id in stored and id not in made and stored[id].declared == results[id].declared
         }
@@ -46,7 +46,7 @@ class BaseAnswers:
         )
         if cache:
             cache.add(made, results)
-        return {**found, **made}
+        return {id: self.systems.graded(id, trials) for id, trials in {**found, **made}.items()}
 
     def doubts(self) -> list[InconclusiveReason]:
         """A base whose code git does not hold is no doubt: nobody expects that it can be asked."""

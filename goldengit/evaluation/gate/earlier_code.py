@@ -1,7 +1,7 @@
 """Finding the systems behind a gate's runs: their commit, their target, and whether they can be asked."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -21,10 +21,12 @@ from goldengit.evaluation.runs.code import Code, hash_at, same_files
 from goldengit.evaluation.runs.options import RunOptions
 from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.model.errors import BadInput, Refused
+from goldengit.model.grades import Grades
 from goldengit.model.items.item import Item
-from goldengit.model.run import Run
+from goldengit.model.run import Run, Trial
 from goldengit.model.settings import Settings
 from goldengit.model.words import some
+from goldengit.scorers.people import with_grades
 from goldengit.storage.git.trees import GitTree
 from goldengit.storage.loader import load
 from goldengit.storage.workspace import Workspace
@@ -69,6 +71,10 @@ class Systems:
         """Whether the candidate differs from the baseline in something that git does not hold."""
         return bool(self._pinned_otherwise(self.baseline, self.candidate))
 
+    def graded(self, id: str, trials: Sequence[Trial]) -> Sequence[Trial]:
+        """Some trials of one of the candidate's items, as people have graded them."""
+        return with_grades(self.candidate.results[id], trials, self.options.grades or Grades())
+
     def of_run(self, run: Run) -> System:
         return self._system(f"the system of {run.name}", partial(self._earlier, run))
 
@@ -101,6 +107,7 @@ class Systems:
             setup,
             self.scorers,
             self.stopping,
+            self.graded,
             first_trial=self.candidate.trials,
         )
         return self.made.setdefault(name, system)
@@ -195,6 +202,7 @@ class Systems:
         return RunOptions(
             jobs=self.options.jobs or stored.get("jobs"),
             timeout=self.options.timeout or stored.get("timeout"),
+            grades=self.options.grades,
         )
 
     @cached_property

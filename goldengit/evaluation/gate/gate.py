@@ -9,12 +9,15 @@ from goldengit.evaluation.comparison.inconclusive import NAME_A_RUN, unfinished
 from goldengit.evaluation.comparison.result import Comparison
 from goldengit.evaluation.gate import acceptances, base_branch, changed_tools, standard
 from goldengit.evaluation.gate.base_branch import Base
+from goldengit.evaluation.gate.base_grades import grades_for
 from goldengit.evaluation.gate.base_scorers import scorers_for
 from goldengit.evaluation.gate.earlier_code import Systems
 from goldengit.evaluation.gate.references import References
 from goldengit.evaluation.gate.standard import Standard
 from goldengit.evaluation.gate.verdict import Judgement
+from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.grading.regrade import graded_alike
+from goldengit.evaluation.people.reporting import as_graded, with_people
 from goldengit.evaluation.runs import provenance, runner
 from goldengit.evaluation.runs.code import Code
 from goldengit.evaluation.runs.options import Progress, RunOptions
@@ -24,6 +27,7 @@ from goldengit.model.decisions import Acceptance
 from goldengit.model.errors import BadInput, Fix, Inconclusive
 from goldengit.model.run import Run
 from goldengit.model.words import count, some
+from goldengit.scorers.people import overruled
 from goldengit.storage.git.trees import GitTree
 from goldengit.storage.runs import baselines
 from goldengit.storage.runs import store as runs
@@ -65,12 +69,16 @@ def gate(
     )
     if not (candidate or how.trials or how.resume):
         how = replace(how, trials=max(settings.trials, base.own.settings.trials))
-    stopping = stopping or Stopping(how.max_cost)
-    candidate = candidate or runner.run(workspace, how, progress, started, code, stopping)
+    stopping, notices = stopping or Stopping(how.max_cost), list[str]()
+    grades = grades_for(workspace, base, held.baseline, how.release, notices)
+    candidate = candidate or runner.run(
+        workspace, replace(how, grades=grades), progress, started, code, stopping
+    )
     _require_evidence(candidate, {"baseline": held.baseline, "base's run": base_run})
     release = how.release or bool(candidate.held_out_tally.items and held.baseline.held_out_tally.items)
     if release and not how.release:
-        held = _standard(workspace, base, release)
+        held, notices = _standard(workspace, base, release), []
+        grades = grades_for(workspace, base, held.baseline, release, notices)
     if release and candidate.sealed:
         candidate = runs.load_with_reasons(workspace, candidate.name, held_out=True)
     if release and base_run and base_run.sealed:
@@ -84,27 +92,37 @@ def gate(
                 return runs.load(workspace, run.name, True, release)
         return run
 
-    notices: list[str] = []
     with ExitStack() as cleanup:
         scorers = cleanup.enter_context(scorers_for(workspace, base, code, notices))
         baseline, candidate, regraded = graded_alike(
             workspace, held.baseline, candidate, with_outputs, scorers
         )
-        notices += [] if notices else regraded
+        notices += regraded if scorers.pins == Grader.of(base.own.settings, workspace).scorers.pins else []
         if base_run:
             base_run = graded_alike(workspace, base_run, candidate, with_outputs, scorers)[0]
+            base_run = as_graded(base_run, grades, with_outputs)
+        baseline, candidate = (as_graded(run, grades, with_outputs) for run in (baseline, candidate))
         accepted, on_branch = _accepted(workspace, base, candidate, decisions, held, notices)
         if candidate.stopped:
             return _stopped(baseline, candidate, base)
         systems = Systems(
-            workspace, base, baseline, candidate, how, options.base_target, code, cleanup, scorers, stopping
+            workspace,
+            base,
+            baseline,
+            candidate,
+            replace(how, grades=grades),
+            options.base_target,
+            code,
+            cleanup,
+            scorers,
+            stopping,
         )
         cap = settings.gate.confirm if options.confirm is None else options.confirm
         judgement = Judgement(candidate, systems.of_candidate, settings, release, cap)
         references = References(
             systems,
             judgement,
-            held.drift if held.has_drifted else None,
+            overruled(held.drift, grades) if held.has_drifted else None,
             base_run,
             {id for each in accepted for id in each.items},
             {id for each in on_branch for id in each.items},
@@ -125,6 +143,7 @@ def gate(
         )
     if (calls := sum(each.calls for each in systems.made.values())) and (change := code.change()):
         raise Inconclusive(f"{change} while items were run again", "run the gate again")
+    found = with_people(found, candidate, grades, settings)
     return replace(
         found,
         doubts=found.doubts if found.reasons else [*found.doubts, *doubts],

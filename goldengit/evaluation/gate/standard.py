@@ -18,6 +18,8 @@ from goldengit.model.score import GRADED
 from goldengit.model.settings import Settings
 from goldengit.model.tree import Tree
 from goldengit.model.words import count, some
+from goldengit.scorers.people import overruled
+from goldengit.storage import grades as stored_grades
 from goldengit.storage.runs import baselines
 from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
@@ -77,7 +79,7 @@ def promote(workspace: Workspace, run: Run, why: str | None, passed: Comparison 
 def _entries_with(workspace: Workspace, why: str, passed: Comparison | None, run: Run) -> Sequence[Baseline]:
     own = workspace.without_items()
     baselines.require_eligible(run)
-    baselines.require_covered(run, own.settings.gate.min_coverage)
+    baselines.require_covered(overruled(run, stored_grades.load(workspace)), own.settings.gate.min_coverage)
     entries = baselines.entries(own.tree, own.folder)
     if entries and entries[-1].run == run.name and not why:
         return entries
@@ -118,6 +120,8 @@ def _on_shared_items(
     old, new, _ = graded_alike(
         workspace, old, new, lambda run: runs.load_with_reasons(workspace, run.name, new.release)
     )
+    grades = stored_grades.load(workspace, new.release)
+    old, new = overruled(old, grades), overruled(new, grades)
     shared = [
         id for id, each in old.results.items() if id in new.results and _is_same_test(each, new.results[id])
     ]

@@ -44,6 +44,7 @@ class System:
     """It raises `GoldengitError` with the reason why the system cannot be asked."""
     scorers: Scorers
     stopping: Stopping
+    graded: Callable[[str, Sequence[Trial]], Sequence[Trial]]
     calls: int = 0
     obstacle: str = ""
     is_distrusted: bool = False
@@ -58,7 +59,7 @@ class System:
     def __call__(self, ids: Sequence[str]) -> dict[str, Trial]:
         made = self.trials({id: [self.first_trial + self._rounds[id]] for id in ids})
         self._rounds.update(ids)
-        return {id: trials[0] for id, trials in made.items()}
+        return {id: self.graded(id, trials)[0] for id, trials in made.items()}
 
     def trials(self, numbers: Mapping[str, Sequence[int]]) -> dict[str, list[Trial]]:
         if self.obstacle or not numbers:
@@ -87,6 +88,7 @@ class System:
         scheduler = Scheduler(
             self.workspace, settings, jobs, seconds, tree.place if tree else None, self.scorers, self.stopping
         )
+        scheduler.grader = scheduler.grader.with_grades(setup.options.grades)
         return setup, self.cleanup.enter_context(scheduler)
 
     def _run(self, numbers: Mapping[str, Sequence[int]]) -> dict[str, list[Trial]]:

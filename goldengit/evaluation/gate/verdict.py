@@ -86,7 +86,8 @@ class Judgement:
                 if key not in dropped
             }
             if drops and not any(map(blocking, found)):
-                dropped |= reproduce(drops, self._ask, reference.own, self.settings.gate.max_drop)
+                new, old = (_counted(ask, found) for ask in (self._ask, reference.own))
+                dropped |= reproduce(drops, new, old, self.settings.gate.max_drop)
         return conclude(run, self.candidate, found, self.release and reference.about.role == "baseline")
 
     def _ask(self, ids: Sequence[str]) -> Mapping[str, Trial]:
@@ -94,6 +95,13 @@ class Judgement:
         for id, trial in made.items():
             self._trials.setdefault(id, []).append(trial)
         return made
+
+
+def _counted(ask: Ask, found: Sequence[Evidence]) -> Ask:
+    """As the tests of totals take its trials."""
+    if not any(split.ungraded for split in found):
+        return ask
+    return lambda ids: {id: trial.without_people for id, trial in ask(ids).items()}
 
 
 def _joined(first: Comparison, other: Comparison, about: HeldAgainst) -> Comparison:
@@ -113,6 +121,7 @@ def _joined(first: Comparison, other: Comparison, about: HeldAgainst) -> Compari
         blocks=other.blocks,
         dropped=other.dropped,
         breaches=other.breaches,
+        notices=list(dict.fromkeys([*first.notices, *(other.notices if other.ungraded else ())])),
         doubts=[] if other.reasons else [*first.doubts, *doubts],
         flaky=list({p.id: p for p in (*other.flaky, *first.flaky) if p.id not in blamed}.values()),
         held_out=held_out,

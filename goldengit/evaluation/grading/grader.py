@@ -1,5 +1,6 @@
 """From an item and its replies to a verdict. `run`, `record`, `regrade` and pytest all grade here."""
 
+import dataclasses
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,9 +10,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self, get_args
 
 from goldengit.clients.redaction import Secrets
 from goldengit.evaluation.grading.declared import Scorers
-from goldengit.evaluation.grading.numbers import output_hash, spent_by, values_of, with_judge
+from goldengit.evaluation.grading.numbers import spent_by, values_of, with_judge
 from goldengit.evaluation.runs.preflight import missing_judge
 from goldengit.evaluation.targets.protocol import Place
+from goldengit.model.grades import Grades, Key
 from goldengit.model.items.item import Item
 from goldengit.model.reply import Flag, Reply
 from goldengit.model.run import Result, Trial
@@ -20,10 +22,13 @@ from goldengit.model.settings import Settings
 from goldengit.model.words import shorten
 from goldengit.scorers import declared_tools
 from goldengit.scorers.normalise import fold
+from goldengit.scorers.people import output_hash
 from goldengit.scorers.registry import SCORERS, Check, Judged, checks_of
 from goldengit.scorers.text import text_of
+from goldengit.storage import grades as stored_grades
 from goldengit.storage.dvc import attachments
 from goldengit.storage.git.trees import WorkTree
+from goldengit.storage.runs.files import bare_trial
 from goldengit.storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -33,6 +38,8 @@ if TYPE_CHECKING:
 JUDGE_CALLS = 4
 """How many are under way at once, where stored outputs are graded."""
 
+NOT_ASKED = unverified("the judge was not asked, as people have graded this output")
+_AS_BEFORE = "as the judge said when people graded this output"
 _NO_REPLY = unverified("there is no reply to check")
 _BARE = unverified(
     "the reply is data with no text as `output`: name the answer's field as `target.output` in dataset.yaml"
@@ -59,6 +66,8 @@ class Grader:
     scorers: Scorers
     """Whoever grades enters this, so that their processes end."""
     settings: Settings
+    grades: Grades = dataclasses.field(default_factory=Grades)
+    """The judge is not paid for an output that people have graded."""
 
     @classmethod
     def of(
@@ -68,14 +77,19 @@ class Grader:
         root, judge = workspace.repo.root if workspace else Path.cwd(), None
         secrets = Secrets(settings.values, root)
         if settings.judge:
-            from goldengit.evaluation.grading.judge import Judge
+            from goldengit.evaluation.grading.wrong_answers import TriedJudge
 
-            judge = Judge(
+            judge = TriedJudge(
                 settings.judge, lambda item: attachments.sources(workspace, [item]) if workspace else {}
             )
         tree = WorkTree(workspace.repo) if workspace else None
         own = scorers or Scorers(settings.scorers, tree, lambda: Place(root), secrets, judge)
-        return cls(secrets, judge, own, settings)
+        return cls(
+            secrets, judge, own, settings, stored_grades.load(workspace) if workspace and judge else Grades()
+        )
+
+    def with_grades(self, grades: Grades | None) -> Self:
+        return self if grades is None else replace(self, grades=grades)
 
     @property
     def field(self) -> str | None:
@@ -139,6 +153,9 @@ class Grader:
             stop = Stop("unverified", f"the item has {turns} turns, and {len(replies)} were answered")
             replies, answered = (replies, answered) if len(replies) < turns else ((), 0)
         masked, judged = [self.secrets.hide_values(reply) for reply in replies], list[Reply]()
+        hashed = output_hash(masked)
+        if self.grades and not stop and self.grades.verdict((item.fingerprint, hashed)):
+            known = {**self._spared(checks, (item.fingerprint, hashed), replies, masked), **known}
         found = [
             known.get(check.key) or _by_rule(check, replies, masked, answered >= (check.turn or turns))
             for check in checks
@@ -156,9 +173,17 @@ class Grader:
         if verdict == "measured" and not (values or scores):
             verdict, reason = "unverified", "the item has nothing to check, and the target reported no score"
         spent = with_judge(spent_by(masked, self.settings), judged, self.settings)
-        return Trial(
-            verdict, tuple(scores), reason, tuple(masked), seconds, values, spent, output_hash(masked)
-        )
+        return Trial(verdict, tuple(scores), reason, tuple(masked), seconds, values, spent, hashed)
+
+    def _spared(
+        self, checks: Sequence[Check], key: Key, replies: Sequence[Reply], masked: Sequence[Reply]
+    ) -> dict[tuple[str, int | None], Score]:
+        """In place of each question to the judge: what it said when people graded, if it was this judge."""
+        row = self.grades.judged(self.judge.identity).get(key) if self.judge else None
+        said = bare_trial("pass", row.checks).checks if row else ()
+        earlier = {(each.criterion, each.turn): replace(each, reason=_AS_BEFORE) for each in said}
+        judged = (check for check in checks if not isinstance(_by_rule(check, replies, masked, True), Score))
+        return {check.key: earlier.get(check.key, NOT_ASKED) for check in judged}
 
     def declared(self, name: str, item: Item, replies: Sequence[Reply], judged: list[Reply]) -> list[Score]:
         """What one scorer of dataset.yaml makes of a whole trial."""
@@ -252,6 +277,6 @@ def overall(scores: Sequence[Score], stop: Stop | None = None) -> tuple[Verdict,
     verdict: Verdict = worst(["measured", *(score.verdict for score in scores if score.verdict)])
     if stop and worst([stop.verdict, verdict]) == stop.verdict:
         return stop
-    found = (score for score in scores if score.verdict == verdict and score.reason)
+    found = (score for score in scores if score.verdict == verdict != "pass" and score.reason)
     reasons = (f"turn {score.turn}: {score.reason}" if score.turn else score.reason for score in found)
     return verdict, "; ".join(dict.fromkeys(reasons))

@@ -10,7 +10,6 @@ from typing import Any
 from goldengit.clients.chat import Chat, Message, file_parts
 from goldengit.clients.retries import Failure, OutOfQuota, RateLimited, Rejected, with_retries
 from goldengit.model.errors import BadInput
-from goldengit.model.items.fingerprint import digest
 from goldengit.model.items.item import Item, as_text
 from goldengit.model.reply import Reply
 from goldengit.model.score import Score, unverified
@@ -34,9 +33,6 @@ _UNSHOWN = "(this file cannot be shown to you)"
 MOST_CHARACTERS = 200_000
 """Of one attachment."""
 
-_SEED = json.loads(Path(__file__).with_name("judge_seed.json").read_bytes())
-"""Runs in format 1 hashed a judge's parameters with this text. So do we, and their items still pair."""
-
 GIVE_UP_AFTER = 5
 """Failures in a row after which a judge counts as down, so that a run does not wait on it for hours."""
 
@@ -44,9 +40,7 @@ GIVE_UP_AFTER = 5
 class Judge:
     def __init__(self, settings: JudgeSettings, files: Callable[[Item], Mapping[str, Path]]) -> None:
         """`files` gives the attachments of an item."""
-        instructions = filter(None, [settings.instructions])
-        self._hash = digest([_SEED, settings.parameters, *instructions], 8)
-        self.identity = f"{settings.model}@{self._hash}"
+        self.identity, self._hash = settings.identity, settings.identity.rpartition("@")[2]
         self.model, self._settings, self._files = settings.model, settings, files
         self._chat: Chat | None = None
         self._failures, self._last_failure = 0, ""
@@ -136,10 +130,13 @@ def _read(text: str, needed: float | None, by: str) -> Score:
     except ValueError:
         said = None
     if isinstance(said, dict):
-        reason, score = f"the judge says: {said.get('reason') or 'no'}", said.get("score", -1)
+        reason, score = (
+            f"the judge says: {said.get('reason') or said.get('answer') or 'no reason'}",
+            said.get("score", -1),
+        )
         answer = str(said.get("answer")).strip().lower()
         if needed is None and answer in ("yes", "no"):
-            return Score("pass", by=by) if answer == "yes" else Score("fail", reason, by=by)
+            return Score("pass" if answer == "yes" else "fail", reason, by=by)
         if needed is not None and type(score) in (int, float) and 0 <= score <= 100:
             if not needed:
                 return Score(None, reason, score / 100, by)

@@ -5,7 +5,6 @@ from itertools import islice
 
 from goldengit.evaluation.grading.scorer_answers import LARGEST, LONGEST_NAME, MOST_SCORES
 from goldengit.model.items.fields import steps
-from goldengit.model.items.fingerprint import digest
 from goldengit.model.items.item import Item
 from goldengit.model.reply import Reply
 from goldengit.model.score import SPENDING, scorer_of
@@ -47,9 +46,3 @@ def with_judge(spent: Spent, judged: Sequence[Reply], settings: Settings) -> Spe
         judge_tokens=own.tokens and own.tokens + (spent.judge_tokens or 0),
         judge_cost=own.cost and own.cost + (spent.judge_cost or 0),
     )
-
-
-def output_hash(replies: Sequence[Reply]) -> str:
-    """Equal for two trials in which a person would see the same."""
-    seen = [[each["output"], each.get("tool_calls") or [], each.get("sources") or []] for each in replies]
-    return digest(seen) if seen else ""

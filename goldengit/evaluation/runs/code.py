@@ -15,7 +15,7 @@ from goldengit.model.words import some
 from goldengit.storage.git.repository import Repository
 
 is_curated = re.compile(
-    rf"{DATASETS}/[^/]+/(?:(?:items|files|releases|runs|accepted)/|(?:README|CHANGELOG)\.md$)"
+    rf"{DATASETS}/[^/]+/(?:(?:items|files|releases|runs|accepted|grades)/|(?:README|CHANGELOG)\.md$)"
 ).match
 """What curating and releasing write. Any other file may be part of the system, or may loosen the gate."""
 _is_settings = re.compile(rf"{DATASETS}/[^/]+/(?:dataset\.yaml|\.gitignore|\.gitattributes)$").match

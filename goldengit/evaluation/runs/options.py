@@ -11,6 +11,7 @@ from goldengit.model.items.selection import Filters
 
 if TYPE_CHECKING:
     from goldengit.evaluation.targets import Target
+    from goldengit.model.grades import Grades
 
 JOBS = 1
 """One call at a time is safe for any function."""
@@ -72,6 +73,8 @@ class RunOptions:
     promote: bool = False
     """Whether the caller will make it the baseline, so that a resume does too."""
     why: str | None = None
+    grades: "Grades | None" = None
+    """Those that count, where a gate does not believe all of the work tree's."""
 
     def __post_init__(self) -> None:
         require_use(self.why, self.baseline or bool(self.resume))

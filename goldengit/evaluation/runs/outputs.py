@@ -56,4 +56,5 @@ def _trial_json(trial: Trial) -> dict[str, Any]:
         "replies": replies,
         "checks": list(map(asdict, trial.checks)),
         "scores": dict(trial.scores),
+        "people": trial.people and trial.people._asdict(),
     }

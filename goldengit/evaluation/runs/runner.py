@@ -16,12 +16,15 @@ from goldengit.evaluation.runs.preflight import MissingSetup, missing_setup, one
 from goldengit.evaluation.runs.scheduler import Planned, Scheduler
 from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.model.errors import BadInput, Fix, NothingFailed, Refused
+from goldengit.model.grades import Grades
 from goldengit.model.held_out import name_of, visible
 from goldengit.model.items.item import Item
 from goldengit.model.items.selection import select
 from goldengit.model.run import Result, Run, Trial
 from goldengit.model.settings import Settings
 from goldengit.model.words import some
+from goldengit.scorers.people import overruled
+from goldengit.storage import grades as stored_grades
 from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
 
@@ -38,9 +41,15 @@ class _Plan:
     settings: Settings
     options: RunOptions
 
+    def grades(self, workspace: Workspace) -> Grades:
+        given = self.options.grades
+        return stored_grades.at_hand(workspace, self.run.release) if given is None else given
+
     def scheduler(self, workspace: Workspace, stopping: Stopping) -> Scheduler:
         jobs, seconds = self.options.jobs or JOBS, self.options.timeout or TIMEOUT
-        return Scheduler(workspace, self.settings, jobs, seconds, stopping=stopping)
+        scheduler = Scheduler(workspace, self.settings, jobs, seconds, stopping=stopping)
+        scheduler.grader = scheduler.grader.with_grades(self.grades(workspace))
+        return scheduler
 
 
 def run(
@@ -62,8 +71,9 @@ def run(
     )
     # Errors go last: one that hangs again would hold up the items after it.
     rounds: dict[str, list[Planned]] = {"unverified": [], "error": []}
+    graded = overruled(plan.run, plan.grades(workspace)) if options.resume else plan.run
     for item in plan.items:
-        for number, trial in enumerate(plan.run.results[item.id].trials):
+        for number, trial in enumerate(graded.results[item.id].trials):
             if trial.verdict in rounds and not _stands(trial):
                 rounds[trial.verdict].append((item, number))
     retried = plan.run.crashes_retried + len(rounds["error"])
@@ -148,7 +158,7 @@ def _known_to_err(workspace: Workspace, run: Run) -> Callable[[str], bool]:
 
 def _retried(workspace: Workspace, ref: str, given: RunOptions, code: Code) -> _Plan:
     """The open items that a run did not pass, for its target as the code now is."""
-    old = runs.load(workspace, runs.resolve(workspace, ref).name)
+    old = overruled(runs.load(workspace, runs.resolve(workspace, ref).name), stored_grades.load(workspace))
     stored, at = old.options, given.at or old.options.get("at")
     failed = {each.id: each for each in old.split(held_out=False) if not each.is_sound}
     statuses = ("active", "draft") if old.drafts or given.drafts else ("active",)
@@ -242,6 +252,7 @@ def _again(workspace: Workspace, run: Run, ids: Sequence[str], given: RunOptions
         drafts=run.drafts,
         pins={**stored.get("pins", {}), **given.pins},
         overrides={**stored.get("overrides", {}), **given.overrides},
+        grades=given.grades,
     )
     plan = _new(workspace, options, code)
     if lacking := [name for name in stored.get("overridden", ()) if name not in options.overrides]:

@@ -5,11 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from goldengit.evaluation.people.samples import Population
 from goldengit.evaluation.runs.labels import Confusion, confusion
 from goldengit.evaluation.runs.means import Mean, Scale, means, names_in, percentile
+from goldengit.model.grades import Grades
 from goldengit.model.grouping import grouped
 from goldengit.model.run import Result, Run, Tally, Trial
 from goldengit.model.score import SCORED, SOUND, scorer_of
+from goldengit.scorers.judge_record import JudgeRecord
+from goldengit.scorers.people import Overruled, overruled_in
+from goldengit.stats.agreement import Estimate
 from goldengit.stats.intervals import Interval, wilson
 from goldengit.stats.reliability import pass_hat_k
 
@@ -47,6 +52,14 @@ class Summary:
     """How many trials reported tokens, of a model that has no price."""
     labels: Confusion | None
     """Precision, recall and F1, where the answer is a label."""
+    corrected: Estimate | None = None
+    """The pass rate that people would have given, from their grades of a random sample."""
+    judge: JudgeRecord | None = None
+    """Where some of the verdicts rest on a judge."""
+
+    @property
+    def overruled(self) -> list[Overruled]:
+        return overruled_in(self.run)
 
     @property
     def fixed(self) -> list[str]:
@@ -77,6 +90,9 @@ class Summary:
             "held_out_scores": _as_json(self.held_out_scores),
             "spent": dict(self.spent),
             "labels": self.labels and self.labels.as_json(),
+            "overruled": [each._asdict() for each in self.overruled],
+            "corrected": self.corrected and self.corrected._asdict(),
+            "judge": self.judge and self.judge.as_json(),
             "stopped": run.stopped or None,
             **({"fixed": self.fixed} if "failed" in run.options else {}),
             "verdicts": {each.id: [trial.verdict for trial in each.trials] for each in results},
@@ -130,6 +146,8 @@ def summarise(run: Run) -> Summary:
         },
         sum(each.tokens is not None and each.cost is None for each in spent),
         confusion(results),
+        Population.of(run).estimate(run.grades) if run.grades else None,
+        JudgeRecord.behind(run, run.grades or Grades()),
     )
 
 

@@ -69,6 +69,13 @@ def on_roster(name: str, settings: Settings) -> bool:
     return not roster or person(name) in map(person, roster)
 
 
+def unfit_to_grade(name: str, settings: Settings) -> str:
+    """Why someone's word on an output does not count; empty if it does."""
+    if is_model(name):
+        return f"{name} is a model"
+    return "" if on_roster(name, settings) else f"{name} is not on `policy.roster`"
+
+
 def is_approved(item: Item, snapshot: Snapshot) -> bool:
     """Whether enough of the right people approved the current content."""
     names, released = approvers(item), snapshot.released.entries.get(item.id)

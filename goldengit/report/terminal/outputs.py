@@ -6,6 +6,7 @@ from typing import Any
 
 from goldengit.evaluation.runs.outputs import Output
 from goldengit.model.items.item import as_text
+from goldengit.model.reply import Reply
 from goldengit.model.run import Trial
 from goldengit.model.score import DECLARED
 from goldengit.model.words import shorten, some
@@ -25,19 +26,28 @@ def page(outputs: Sequence[Output]) -> Iterator[str]:
             yield from _trial(trial, each.item.inputs if each.item else ["(the item has changed since)"])
 
 
-def _trial(trial: Trial, inputs: Sequence[Any]) -> Iterator[str]:
-    for asked, reply in zip_longest(inputs, trial.replies):
-        yield from _lines("input", as_text(asked)) if asked is not None else ()
-        for call in reply.get("tool_calls", ()) if reply else ():
-            yield from _lines("call", f"{call['name']} {as_text(call.get('arguments', ''))}")
+def exchange(inputs: Sequence[Any], replies: Sequence[Reply], whole: bool = False) -> Iterator[str]:
+    for asked, reply in zip_longest(inputs, replies):
+        parts = [("input", as_text(asked))] if asked is not None else []
+        calls = reply.get("tool_calls", ()) if reply else ()
+        parts += (("call", f"{call['name']} {as_text(call.get('arguments', ''))}") for call in calls)
         if reply and "sources" in reply:
-            yield from _lines(
-                "sources", some((shorten(as_text(each)) for each in reply["sources"]), 20) or "none"
+            sources = list(map(as_text, reply["sources"]))
+            parts.append(
+                ("sources", ("\n".join(sources) if whole else some(map(shorten, sources), 20)) or "none")
             )
         if reply and reply["output"] is not None:
-            yield from _lines("output", as_text(reply["output"]))
+            parts.append(("output", as_text(reply["output"])))
+        yield from (line for label, text in parts for line in labelled(label, text, whole))
+
+
+def _trial(trial: Trial, inputs: Sequence[Any]) -> Iterator[str]:
+    yield from exchange(inputs, trial.replies)
+    if people := trial.people:
+        said = f"{people.verdict} by {some(people.by)}, where the machine said {people.machine}"
+        yield from labelled("graded", ": ".join(filter(None, (said, people.note))))
     if trial.verdict == "error" or not trial.checks:
-        yield from _lines(trial.verdict, trial.reason) if trial.reason else ()
+        yield from labelled(trial.verdict, trial.reason) if trial.reason else ()
     for score in trial.checks if trial.verdict != "error" else ():
         name = score.criterion.removeprefix(DECLARED)
         said = (
@@ -45,7 +55,7 @@ def _trial(trial: Trial, inputs: Sequence[Any]) -> Iterator[str]:
             + f" of turn {score.turn}" * bool(score.turn)
             + ("" if score.value is None else f" {number(score.value)}")
         )
-        yield from _lines(
+        yield from labelled(
             score.verdict or "score", ": ".join(filter(None, (said, score.reason.removeprefix(f"{name}: "))))
         )
     shown = {score.criterion.removeprefix(DECLARED) for score in trial.checks} | {
@@ -54,12 +64,13 @@ def _trial(trial: Trial, inputs: Sequence[Any]) -> Iterator[str]:
         "seconds",
     }
     if others := [f"{name} {number(value)}" for name, value in trial.scores.items() if name not in shown]:
-        yield from _lines("scores", ", ".join(others))
+        yield from labelled("scores", ", ".join(others))
 
 
-def _lines(label: str, text: str) -> Iterator[str]:
+def labelled(label: str, text: str, whole: bool = False) -> Iterator[str]:
     """Every line is indented, so that no output can pose as a heading."""
     more = f"\n(and {len(text) - MOST_CHARACTERS:,} more characters; `--json` has them all)"
-    first, *rest = (text[:MOST_CHARACTERS] + more * (len(text) > MOST_CHARACTERS)).splitlines() or [""]
+    text = text if whole or len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + more
+    first, *rest = text.splitlines() or [""]
     yield f"  {label}".ljust(_INDENT) + first
     yield from (" " * _INDENT + line for line in rest)

@@ -8,6 +8,8 @@ from goldengit.model.run import Listed, Result, Run, Tally
 from goldengit.model.words import count, shorten, some
 from goldengit.report import scores
 from goldengit.report.terminal.table import table
+from goldengit.scorers.people import Overruled
+from goldengit.stats.agreement import Estimate
 
 MOST_ROWS = 20
 
@@ -26,6 +28,21 @@ def rate(tally: Tally) -> str:
 
 def bounds(tally: Tally) -> str:
     return "[{:.1f}, {:.1f}]".format(*(end * 100 for end in interval(tally))) if tally.scored else ""
+
+
+def corrected(estimate: Estimate) -> str:
+    """`72.6% [65.7, 79.6], from 50 grades`."""
+    low, high = (100 * end for end in estimate.interval)
+    if low == high:
+        return f"{percent(estimate.value)}, with every output graded"
+    return f"{percent(estimate.value)} [{low:.1f}, {high:.1f}], from a random {estimate.graded:,} grades"
+
+
+def overruled_rows(found: Sequence[Overruled]) -> list[tuple[str, ...]]:
+    return [
+        (each.id, each.run, f"{each.machine} -> {each.verdict}", some(each.by), shorten(each.note, 100))
+        for each in found
+    ]
 
 
 def version(run: Run) -> str:
@@ -71,6 +88,9 @@ def page(summary: Summary) -> Iterator[str]:
         if run.stopped and verdict == "unverified":  # The untried ones would bury those that went wrong.
             ordered = results = [each for each in ordered if any(trial.reason for trial in each.trials)]
         yield from section(f"{title} ({len(results):,})", [_row(result, verdict) for result in ordered])
+    yield from section(
+        "Overruled by people", [(id, *rest) for id, _, *rest in overruled_rows(summary.overruled)]
+    )
     yield from section("By slice", _groups(summary.slices, summary.slice_scores))
     yield from section("By scenario", _groups(summary.scenarios, {}))
 
@@ -111,6 +131,10 @@ def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "flaky", f"{len(summary.flaky):,} of {count(summary.open.items, 'item')}"
         shown = {k: chance for k, chance in summary.pass_hat.items() if k <= 5 or k == run.trials}
         yield "pass^k", "  ".join(f"{k}: {chance:.3f}" for k, chance in shown.items())
+    if summary.corrected:
+        yield "by people", corrected(summary.corrected)
+    if summary.judge:
+        yield "judge", str(summary.judge)
     if measured := scores.in_a_line(summary.held_out_scores):
         yield "held-out scores", measured
     system, judge = scores.spent(summary.spent)

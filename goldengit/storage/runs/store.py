@@ -63,6 +63,8 @@ def is_kept(workspace: Workspace, name: str) -> bool:
 
 def save(workspace: Workspace, run: Run) -> None:
     """Write a new run, or a later state of a local one. The first save takes the name."""
+    if run.grades:  # People may change their minds, and the machine's verdicts would be gone.
+        raise BadInput(f"{run.name} was read with people's grades, and is no longer stored", "make a new run")
     with transaction.locked(workspace.repo):
         earlier = _heading(workspace, run.name, kept=False)
         is_later = earlier is not None and earlier.run.created == run.created

@@ -144,7 +144,7 @@ def test_a_conversation_is_the_unit_in_mtrag(repo, data):
 
 def test_ten_systems_rank_in_one_table(repo, data):
     folder = data / "nq301-judged"
-    repo.run("import", folder / "items.jsonl")
+    repo.run("import", folder / "items.jsonl", "--map", "must_include_any=answers")
     systems = sorted(
         {row["system"] for row in csv.DictReader((folder / "grades.csv").open(encoding="utf-8"))}
     )

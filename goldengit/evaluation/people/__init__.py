@@ -1,0 +1,1 @@
+"""People grade outputs, and whatever else graded them is measured against that."""
