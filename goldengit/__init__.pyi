@@ -43,11 +43,11 @@ from goldengit.evaluation.comparison.trends import Trend as Trend
 from goldengit.evaluation.doctor.result import Diagnosis as Diagnosis
 from goldengit.evaluation.doctor.result import Probe as Probe
 from goldengit.evaluation.gate.gated import Gated as Gated
-from goldengit.evaluation.runs.chat import Chat as Chat
 from goldengit.evaluation.people.calibration import Calibration as Calibration
 from goldengit.evaluation.people.queue import GradeQueue as GradeQueue
 from goldengit.evaluation.people.queue import Ungraded as Ungraded
 from goldengit.evaluation.people.saving import NewGrades as NewGrades
+from goldengit.evaluation.runs.chat import Chat as Chat
 from goldengit.evaluation.runs.item_results import PastResult as PastResult
 from goldengit.evaluation.runs.labels import Confusion as Confusion
 from goldengit.evaluation.runs.means import Mean as Mean

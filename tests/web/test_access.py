@@ -15,7 +15,7 @@ ROUTES = [(min(route.methods), route.path_format) for screen in SCREENS for rout
 
 
 @pytest.fixture
-def app(released, serve):
+def app(released, start_app):
     released.item(
         "secret",
         input=SECRET,
@@ -26,7 +26,7 @@ def app(released, serve):
         reviewer=None,
         reviewed=None,
     )
-    return serve(released)
+    return start_app(released)
 
 
 def test_every_route_needs_the_token(app):
@@ -45,8 +45,8 @@ def test_the_token_leaves_the_address_bar(app, follow):
     assert (page.url, page.evaluate("document.cookie")) == (f"{app.url}/", "")
 
 
-def test_another_host_name_is_refused_unless_it_is_the_proxys(released, serve):
-    app = serve(released, "--url", "https://golden.example")
+def test_another_host_name_is_refused_unless_it_is_the_proxys(released, start_app):
+    app = start_app(released, "--url", "https://golden.example")
     assert app.link.startswith("https://golden.example/?token=")
     assert app.invite("ms").startswith("https://golden.example/?token=")
     token = {"token": app.link.partition("=")[2]}

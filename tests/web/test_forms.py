@@ -56,8 +56,8 @@ def save(page):
 
 
 @pytest.fixture
-def editing(released, serve, follow):
-    app = serve(released)
+def editing(released, start_app, follow):
+    app = start_app(released)
 
     def editing(id, link=None):
         page = follow(link or app.link)

@@ -32,10 +32,10 @@ def draft(clone, id, **fields):
     clone.item(id, status="draft", reviewer=None, reviewed=None, **fields)
 
 
-def test_a_new_item_goes_from_writing_through_review_to_a_pushed_branch(released, serve, follow):
+def test_a_new_item_goes_from_writing_through_review_to_a_pushed_branch(released, start_app, follow):
     released.publish()
     released.dataset.edit("ans-0002", notes="The engineer is not done")
-    app = serve(released)
+    app = start_app(released)
     writer = follow(app.invite("ms"))
     writer.get_by_role("link", name="New item").click()
     writer.get_by_label("Question", exact=True).fill("Can I return a lamp that was on sale?")
@@ -70,12 +70,12 @@ def test_a_new_item_goes_from_writing_through_review_to_a_pushed_branch(released
     expect(reviewer.locator(".card")).to_have_count(0)
 
 
-def test_a_refusal_to_send_says_what_to_fix(released, serve, follow):
+def test_a_refusal_to_send_says_what_to_fix(released, start_app, follow):
     question = "How long does the courier wait at the door before taking a parcel back?"
     released.write("prompt.txt", question)
     released.commit()
     released.item("courier", input=question)
-    page = follow((app := serve(released)).link)
+    page = follow((app := start_app(released)).link)
     page.goto(f"{app.url}/changes")
     press(page, "Send the ticked changes")
     sees(page, "No change is ticked")
@@ -85,13 +85,13 @@ def test_a_refusal_to_send_says_what_to_fix(released, serve, follow):
     expect(page.get_by_role("alert")).to_contain_text("Reword the item")
 
 
-def test_a_review_by_keyboard_is_blind_and_can_be_undone_and_a_dispute_settled(released, serve, follow):
+def test_a_review_by_keyboard_is_blind_and_can_be_undone_and_a_dispute_settled(released, start_app, follow):
     released.configure(policy={"reviewers": 2})
     released.write("datasets/support/GUIDELINES.md", "# Refunds\n\n- Check the policy of July\n")
     for id in "abc":
         draft(released, id)
     released.dataset.review("a", approve=True, note="Looks fine to me", by="lk")
-    untouched, app = released.read(released.path_of("a")), serve(released)
+    untouched, app = released.read(released.path_of("a")), start_app(released)
     page = follow(app.invite("ms"))
     page.goto(f"{app.url}/items/a")
     assert "Looks fine" not in page.content()
@@ -125,9 +125,9 @@ def test_a_review_by_keyboard_is_blind_and_can_be_undone_and_a_dispute_settled(r
     sees(page, "so the verdict stays")
 
 
-def test_old_reviews_are_renewed_and_what_another_has_done_leaves_the_queue(released, serve, follow):
+def test_old_reviews_are_renewed_and_what_another_has_done_leaves_the_queue(released, start_app, follow):
     released.configure(audit={"review_days": 1})
-    page = follow(serve(released).invite("jo"))
+    page = follow(start_app(released).invite("jo"))
     page.get_by_role("link", name="Review them").click()
     sees(page, "1 of 3")
     page.wait_for_load_state()
@@ -137,10 +137,10 @@ def test_old_reviews_are_renewed_and_what_another_has_done_leaves_the_queue(rele
     assert released.fields("ans-0001")["reviewer"] == "jo"
 
 
-def test_a_chat_becomes_a_draft_whose_checks_are_tried_at_once(released, serve, follow):
+def test_a_chat_becomes_a_draft_whose_checks_are_tried_at_once(released, start_app, follow):
     released.write("bot.py", BOT)
     released.configure(target="bot:answer")
-    page = follow((app := serve(released)).link)
+    page = follow((app := start_app(released)).link)
     page.goto(f"{app.url}/try")
     for number, said in enumerate(("Can I return it?", "Even when opened?"), 1):
         page.get_by_label("Your message").fill(said)
@@ -157,9 +157,9 @@ def test_a_chat_becomes_a_draft_whose_checks_are_tried_at_once(released, serve, 
     assert released.fields("con-0001")["turns"] == turns
 
 
-def test_an_item_shows_its_results_and_tries_new_checks_on_them(released, serve, follow):
+def test_an_item_shows_its_results_and_tries_new_checks_on_them(released, start_app, follow):
     released.dataset.run(lambda request: "You have 30 days.", name="first")
-    page = follow((app := serve(released)).link)
+    page = follow((app := start_app(released)).link)
     page.goto(f"{app.url}/items/ans-0001")
     sees(page, "Added in release 1.0.0")
     expect(page.locator("summary", has_text="first")).to_contain_text("pass")
@@ -172,9 +172,9 @@ def test_an_item_shows_its_results_and_tries_new_checks_on_them(released, serve,
     sees(page, "is not a regular expression")
 
 
-def test_a_spreadsheet_is_previewed_and_its_claims_of_review_do_not_count(released, serve, follow):
+def test_a_spreadsheet_is_previewed_and_its_claims_of_review_do_not_count(released, start_app, follow):
     rows = "Ticket text,Answer,author,reviewer,reviewed\nDo you ship to Norway?,In 5 days,jo,lk,2026-09-09\n"
-    page = follow((app := serve(released)).invite("ms"))
+    page = follow((app := start_app(released)).invite("ms"))
     page.goto(f"{app.url}/import")
     page.get_by_label("File", exact=True).set_input_files(released.write("../rows.csv", rows))
     sees(page, "has no column for the input")
@@ -188,8 +188,8 @@ def test_a_spreadsheet_is_previewed_and_its_claims_of_review_do_not_count(releas
     assert "reviewer" not in fields
 
 
-def test_a_document_is_uploaded_with_its_item_and_sent_with_it(released, serve, follow):
-    page = follow((app := serve(released)).link)
+def test_a_document_is_uploaded_with_its_item_and_sent_with_it(released, start_app, follow):
+    page = follow((app := start_app(released)).link)
     page.goto(f"{app.url}/new?type=extraction")
     page.get_by_label("The document").set_input_files(released.write("../Rechnung März.txt", "Total: 18.40"))
     page.locator('[name="item.expected.first.name"]').fill("total")
@@ -206,8 +206,8 @@ def test_a_document_is_uploaded_with_its_item_and_sent_with_it(released, serve, 
     assert sent == f"datasets/support/files/Rechnung März.txt.dvc\0{released.path_of('ext-0001')}\0"
 
 
-def test_search_finds_what_the_command_line_added_and_an_item_is_retired(released, serve, follow):
-    page = follow((app := serve(released)).link)
+def test_search_finds_what_the_command_line_added_and_an_item_is_retired(released, start_app, follow):
+    page = follow((app := start_app(released)).link)
     page.goto(f"{app.url}/items")
     released.run("add", "--input", "Where’s my <b>parcel</b>?")
     page.keyboard.press("/")
@@ -225,7 +225,7 @@ def test_search_finds_what_the_command_line_added_and_an_item_is_retired(release
 @pytest.mark.parametrize(
     "text", ["هل يمكنني إرجاع الطلب رقم 5521؟ " * 9, "x" * 400], ids=["arabic", "unbroken"]
 )
-def test_every_screen_fits_a_phone(released, serve, follow, text):
+def test_every_screen_fits_a_phone(released, start_app, follow, text):
     draft(
         released,
         "long",
@@ -234,7 +234,9 @@ def test_every_screen_fits_a_phone(released, serve, follow, text):
         author="jo",
         must_call=[{"name": "f", "arguments": {"a": text}}],
     )
-    page = follow((app := serve(released)).link, viewport={"width": 360, "height": 640}, color_scheme="dark")
+    page = follow(
+        (app := start_app(released)).link, viewport={"width": 360, "height": 640}, color_scheme="dark"
+    )
     for path in (
         "/",
         "/items",

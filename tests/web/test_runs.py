@@ -19,8 +19,8 @@ def answer(clone, name, outputs, **options):
     clone.dataset.record([row | outputs.get(row["id"], {}) for row in rows], name=name, **options)
 
 
-def test_from_the_list_to_a_comparison_its_filters_and_one_item(scored, serve, follow):
-    app = serve(scored)
+def test_from_the_list_to_a_comparison_its_filters_and_one_item(scored, start_app, follow):
+    app = start_app(scored)
     page = follow(app.invite("ms"))
     expect(page.locator("[data-measure=mrr] .trend .dot")).to_have_count(3)
     page.get_by_role("link", name="Runs", exact=True).click()
@@ -45,8 +45,8 @@ def test_from_the_list_to_a_comparison_its_filters_and_one_item(scored, serve, f
     expect(page.locator(".flip[open] .side")).to_have_count(2)
 
 
-def test_three_runs_are_ranked_by_any_score(scored, serve, follow):
-    app = serve(scored)
+def test_three_runs_are_ranked_by_any_score(scored, start_app, follow):
+    app = start_app(scored)
     page = follow(app.invite("ms"))
     page.goto(f"{app.url}/runs")
     for box in page.get_by_role("checkbox").all():
@@ -58,11 +58,11 @@ def test_three_runs_are_ranked_by_any_score(scored, serve, follow):
         expect(page.locator(".forest a")).to_have_text(order)
 
 
-def test_every_output_of_a_run_a_page_at_a_time(repo, serve, follow):
+def test_every_output_of_a_run_a_page_at_a_time(repo, start_app, follow):
     for n in range(30):
         repo.item(f"ans-{n:04}", risk="high" if n == 7 else None, slice=MARKUP if n > 27 else None)
     answer(repo, "one", {"ans-0007": {"output": MARKUP}, "ans-0029": {"output": "It’s too late."}})
-    app = serve(repo)
+    app = start_app(repo)
     page = follow(app.invite("ms"))
     page.goto(f"{app.url}/runs/one")
     assert ids(page).all_inner_texts()[:3] == ["ans-0007", "ans-0029", "ans-0000"]
@@ -79,7 +79,7 @@ def test_every_output_of_a_run_a_page_at_a_time(repo, serve, follow):
     expect(ids(page)).to_have_text(["ans-0029"])
 
 
-def test_a_conversation_is_followed_turn_by_turn_on_a_phone(repo, serve, follow):
+def test_a_conversation_is_followed_turn_by_turn_on_a_phone(repo, start_app, follow):
     turns = [{"input": "Hello"}, {"input": "Cancel it", "must_not_call": ["delete"]}]
     repo.item("con-0001", input=None, must_include=None, turns=turns)
     call = {"name": "delete", "arguments": {"order": 7}}
@@ -88,7 +88,7 @@ def test_a_conversation_is_followed_turn_by_turn_on_a_phone(repo, serve, follow)
         name="one",
         trials=2,
     )
-    app = serve(repo)
+    app = start_app(repo)
     page = follow(app.invite("ms"), viewport={"width": 340, "height": 700})
     page.goto(f"{app.url}/runs/one?item=con-0001")
     expect(page.locator(".side h3 .soft")).to_have_text(["trial 1 of 2", "trial 2 of 2"])
@@ -108,8 +108,8 @@ def test_a_conversation_is_followed_turn_by_turn_on_a_phone(repo, serve, follow)
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
 
 
-def test_no_page_runs_a_scorer_and_each_says_when_that_matters(scored, serve):
-    client, trace = serve(scored).client(), scored.root / "scorer-ran"
+def test_no_page_runs_a_scorer_and_each_says_when_that_matters(scored, start_app):
+    client, trace = start_app(scored).client(), scored.root / "scorer-ran"
     paths = ("/runs/old/new", "/ranking?run=old&run=new&run=cheap")
     warning = "may differ from the gate"
     assert not any(warning in client.get(path).raise_for_status().text for path in paths)
@@ -128,8 +128,8 @@ def test_no_page_runs_a_scorer_and_each_says_when_that_matters(scored, serve):
     assert (list(again.outdated), again.verdict, trace.exists()) == ([], "pass", True)
 
 
-def test_a_page_follows_the_settings_and_a_run_made_anew(scored, serve):
-    client = serve(scored).client()
+def test_a_page_follows_the_settings_and_a_run_made_anew(scored, start_app):
+    client = start_app(scored).client()
     assert 'verdict blocked"' in client.get("/runs/old/new").text
     scored.configure(gate={"scores": {"mrr": {"tolerance": 0.9}}})
     assert 'verdict pass"' in client.get("/runs/old/new").text
@@ -141,13 +141,13 @@ def test_a_page_follows_the_settings_and_a_run_made_anew(scored, serve):
     assert "0.6042" not in client.get("/runs/new").text + client.get("/trends").text
 
 
-def test_held_out_items_are_totals_and_only_the_invited_test_them(repo, serve):
+def test_held_out_items_are_totals_and_only_the_invited_test_them(repo, start_app):
     repo.item("ans-0001")
     repo.item("ans-0099", held_out=True)
     repo.dataset.bump(by="rk")
     for name, said in {"old": "A zebra in 30 days.", "new": "A tapir."}.items():
         answer(repo, name, {id: {"output": said} for id in ("ans-0001", "ans-0099")}, release=True)
-    app = serve(repo)
+    app = start_app(repo)
     guest, invited = (app.client(app.invite(*who)) for who in (["ms"], ["jo", "--held-out"]))
     assert "tapir" in guest.get("/runs/new").text
     assert "tapir" in guest.get("/runs/old/new").text
@@ -163,8 +163,8 @@ def test_held_out_items_are_totals_and_only_the_invited_test_them(repo, serve):
     assert "No item fits" in guest.get("/runs/old/new?q=tapir").text
 
 
-def test_a_wrong_address_gets_a_clear_answer(scored, serve):
-    client = serve(scored).client()
+def test_a_wrong_address_gets_a_clear_answer(scored, start_app):
+    client = start_app(scored).client()
     for path in ("/runs/latest", "/runs/old/nothing", "/runs/old?item=nothing"):
         assert client.get(path).status_code == 404
     rankings = ("/ranking", "/ranking?run=old&run=old", "/ranking?run=old&run=new&by=x")

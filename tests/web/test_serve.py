@@ -3,8 +3,8 @@
 import signal
 
 
-def test_a_taken_port_and_bad_options_are_explained(released, serve):
-    app = serve(released)
+def test_a_taken_port_and_bad_options_are_explained(released, start_app):
+    app = start_app(released)
     assert "--port N" in released.run("serve", "--port", app.url.rpartition(":")[2], code=2).err
     assert "whole site" in released.run("serve", "--port", "0", "--url", "https://a.example/b", code=2).err
     assert "--invite" in released.run("serve", "--held-out", code=2).err
@@ -14,8 +14,8 @@ def test_a_taken_port_and_bad_options_are_explained(released, serve):
     assert app.process.wait() == 130
 
 
-def test_a_broken_file_is_named_and_the_app_recovers(released, serve):
-    client = serve(released).client()
+def test_a_broken_file_is_named_and_the_app_recovers(released, start_app):
+    client = start_app(released).client()
     broken = released.write(released.path_of("broken"), "id: [")
     assert "broken: " in client.get("/items").text.casefold()
     assert client.get("/items/ans-0001").status_code == 200
@@ -24,9 +24,9 @@ def test_a_broken_file_is_named_and_the_app_recovers(released, serve):
     assert [client.get(path).status_code for path in ("/items/none", "/none")] == [404, 404]
 
 
-def test_someone_whom_git_does_not_know_is_asked_for_a_name(released, serve):
+def test_someone_whom_git_does_not_know_is_asked_for_a_name(released, start_app):
     released.git("config", "--global", "--remove-section", "user")
-    client = serve(released).client()
+    client = start_app(released).client()
     assert client.get("/items").headers["location"] == "/name"
     assert client.post("/new", data={"item.input": "Is it open?"}).status_code == 403
     client.post("/name", data={"name": "Łukasz"})
@@ -37,10 +37,10 @@ def test_someone_whom_git_does_not_know_is_asked_for_a_name(released, serve):
     assert released.git("log", "-1", "--format=%an %cn", branch).out == "Łukasz Łukasz\n"
 
 
-def test_a_target_that_fails_says_why(released, serve):
+def test_a_target_that_fails_says_why(released, start_app):
     released.write("bot.py", "def answer(request):\n    raise KeyError('order')\n")
     released.configure(target="bot:answer")
-    answer = serve(released).client().post("/try", data={"message": "Hello"})
+    answer = start_app(released).client().post("/try", data={"message": "Hello"})
     assert (answer.status_code, "bot.py:2: KeyError" in answer.text) == (422, True)
 
 

@@ -76,7 +76,9 @@ def grade(
             {name: given[name] for name in ("sample", "against", "flips", "again")},
         )
         is_asking = on_terminal() and not (sheet or as_json)
-        queue = opened.grade_queue(ref, *ids, **choice, release=release, by=opened.person(by) if is_asking else by)
+        queue = opened.grade_queue(
+            ref, *ids, **choice, release=release, by=opened.person(by) if is_asking else by
+        )
         note(queue.notices)
         if is_asking:
             _report(_ask_each(opened, ref, queue, who), as_json)

@@ -3,15 +3,15 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from goldengit.evaluation.grading.judge import Judge
-from goldengit.model.settings import JudgeSettings
 
+from goldengit.evaluation.grading.judge import Judge
 from goldengit.model.items.item import Item
 from goldengit.model.reply import Reply
 from goldengit.model.score import Score, unverified
+from goldengit.model.settings import JudgeSettings
 from goldengit.scorers.registry import Question
 
-_CASES = (
+WRONG_ANSWERS = (
     (
         "What is the capital of France?",
         "The capital of France is Madrid.",
@@ -46,7 +46,7 @@ class TriedJudge(Judge):
         if self._tries >= _MOST_TRIES:
             return
         said: list[str | None] = []
-        for asked, answer, question in _CASES:
+        for asked, answer, question in WRONG_ANSWERS:
             if said.count("pass") < 2 and len(said) - said.count("pass") < 2:
                 item = Item({"id": "wrong-answer", "input": asked})
                 said.append(super().ask(item, [{"output": answer}], Question(question), spent).verdict)

@@ -1,3 +1,0 @@
-from fixtures.serving import serve
-
-__all__ = ["serve"]
