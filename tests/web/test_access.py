@@ -1,5 +1,6 @@
 """Who gets in, under which name, and what they can reach."""
 
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,10 @@ from goldengit.web.app import SCREENS
 
 SECRET = "Which zebra crossing leads to the warehouse gate?"
 ROUTES = [(min(route.methods), route.path_format) for screen in SCREENS for route in screen.routes]
+
+
+def filled(path, id):
+    return re.sub(r"\{\w+\}", "a", path.replace("{id}", id))
 
 
 @pytest.fixture
@@ -33,7 +38,7 @@ def test_every_route_needs_the_token(app):
     assert app.link.startswith("http://127.0.0.1:")
     with httpx.Client(base_url=app.url, trust_env=False) as stranger:
         for method, path in [*ROUTES, ("GET", "/static/app.js")]:
-            assert stranger.request(method, path.format(id="ans-0001", name="a")).status_code == 401
+            assert stranger.request(method, filled(path, "ans-0001")).status_code == 401
         assert stranger.get("/?token=wrong").status_code == 401
         cookie = stranger.get(app.link).headers["set-cookie"]
         assert "HttpOnly" in cookie and "SameSite=lax" in cookie
@@ -102,7 +107,7 @@ def test_held_out_content_is_only_for_those_invited_to_it(app, follow):
     }
     for method, path in ROUTES:
         for params in ({}, asked):
-            answer = client.request(method, path.format(id="secret", name="a"), params=params, data=asked)
+            answer = client.request(method, filled(path, "secret"), params=params, data=asked)
             assert answer.status_code < 500 and "zebra" not in answer.text and "giraffe" not in answer.text
     assert "0 of 4 items" in client.get("/items?q=zebra").text
     sheet = {"file": ("a.csv", "id,input\nsecret,Something else?\n")}
