@@ -13,9 +13,15 @@ GOLDENGIT = str(Path(sys.executable).parent / "goldengit")
 PEERS = Path(os.environ.get("BENCH_PEERS", Path(__file__).parent.parent / ".venv" / "peers"))
 """A virtual environment of its own, so that the peers' dependencies do not meet ours."""
 
-NO_TELEMETRY = {"DVC_NO_ANALYTICS": "1", "LOGFIRE_SEND_TO_LOGFIRE": "false", "HF_HUB_DISABLE_TELEMETRY": "1"}
+NO_TELEMETRY = {
+    "INSPECT_TELEMETRY": "",
+    "OTEL_SDK_DISABLED": "true",
+    "DVC_NO_ANALYTICS": "1",
+    "LOGFIRE_SEND_TO_LOGFIRE": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
 # An installed package has its bytecode, so an editable one must be allowed to write its own.
-ENVIRONMENT = os.environ | NO_TELEMETRY | {"PYTHONDONTWRITEBYTECODE": ""}
+ENVIRONMENT = os.environ | NO_TELEMETRY | {"PYTHONDONTWRITEBYTECODE": "", "no_proxy": "127.0.0.1"}
 
 # A child's peak memory starts from its parent's, so the parent has to be small.
 LAUNCHER = """

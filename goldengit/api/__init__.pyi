@@ -11,7 +11,6 @@ from goldengit.dataset.submit.versions import differing as differing
 from goldengit.dataset.synthetic.plan import DEFAULT_COUNT as DEFAULT_COUNT
 from goldengit.evaluation.comparison.result import undecided_json as undecided_json
 from goldengit.evaluation.comparison.sample_size import USUAL_CHURN as USUAL_CHURN
-from goldengit.evaluation.runs.options import JOBS as JOBS
 from goldengit.evaluation.runs.options import TIMEOUT as TIMEOUT
 from goldengit.evaluation.runs.options import parse_overrides as parse_overrides
 from goldengit.evaluation.runs.options import parse_pins as parse_pins

@@ -71,12 +71,22 @@ def with_retries(call: Callable[[], T]) -> T:
         try:
             return call()
         except Transient as failure:
-            backoff = FIRST_WAIT * 2**attempt * random.uniform(0.75, 1.25)
-            wait = backoff if failure.wait is None else failure.wait
-            if wait > LONGEST_WAIT or not failure.repeatable:
+            if (wait := wait_after(failure, attempt)) is None:
                 raise
             time.sleep(wait)
     return call()
+
+
+def wait_after(failure: Transient, earlier: int) -> float | None:
+    """The seconds until the next attempt, or None if there is to be none."""
+    backoff = FIRST_WAIT * 2 ** min(earlier, 4) * random.uniform(0.75, 1.25)
+    wait = backoff if failure.wait is None else failure.wait
+    return wait if failure.repeatable and wait <= LONGEST_WAIT else None
+
+
+def patience() -> float:
+    """For how many seconds after its last answer a server's refusals may be the price of our own calls."""
+    return FIRST_WAIT * 130
 
 
 def _wait(headers: Mapping[str, str], body: str) -> float | None:

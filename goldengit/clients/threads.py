@@ -1,10 +1,9 @@
 """Doing things at once, and giving up on time. The threads are daemons, so that none holds up Ctrl-C."""
 
-import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -12,7 +11,7 @@ from goldengit.clients.retries import TimedOut
 
 T = TypeVar("T")
 U = TypeVar("U")
-_Ending = tuple[Any, BaseException | None]
+Ending = tuple[Any, BaseException | None]
 
 
 class Threads:
@@ -28,12 +27,12 @@ class Threads:
 
     def call(self, work: Callable[[], T], seconds: float) -> T:
         """What `work` returns or raises, or `TimedOut`. A thread cannot be killed, so the work goes on."""
-        ended: SimpleQueue[_Ending] = SimpleQueue()
+        ended: SimpleQueue[Ending] = SimpleQueue()
         self.start(work, ended)
         result: T = _awaited(ended, seconds)
         return result
 
-    def start(self, work: Callable[[], object], ended: SimpleQueue[_Ending]) -> None:
+    def start(self, work: Callable[[], object], ended: SimpleQueue[Ending]) -> None:
         try:
             inbox = self._free.pop()
         except IndexError:
@@ -49,7 +48,7 @@ class Threads:
     def _serve(self, inbox: SimpleQueue[Any]) -> None:
         for work, ended in iter(inbox.get, None):
             try:
-                ending: _Ending = work(), None
+                ending: Ending = work(), None
             except BaseException as error:
                 ending = None, error
             self.busy.discard(inbox)
@@ -66,33 +65,51 @@ def within(seconds: float, work: Callable[[], T]) -> T:
         threads.close()
 
 
-def together(work: Callable[[T], U], entries: Sequence[T], jobs: int) -> list[U]:
-    """`work` on each entry, `jobs` at a time. After an error, no further entry is begun."""
-    if jobs == 1:
-        return list(map(work, entries))
-    waiting, results, threads = deque(enumerate(entries)), dict[int, U](), Threads()
-    ended: SimpleQueue[_Ending] = SimpleQueue()
+def together(
+    work: Callable[[T], U],
+    entries: Sequence[T],
+    width: Callable[[], int],
+    progress: Callable[[int, int], None] | None = None,
+) -> list[U]:
+    """`work` on each entry, as many at a time as `width` now says. After an error, none is begun."""
+    results, threads, begun, finished = dict[int, U](), Threads(), 0, 0
+    ended: SimpleQueue[Ending] = SimpleQueue()
 
-    def work_through() -> None:
-        while True:
-            try:
-                index, entry = waiting.popleft()
-            except IndexError:
-                return
-            results[index] = work(entry)
+    def one(index: int) -> bool:
+        results[index] = work(entries[index])
+        return True
 
     try:
-        for _ in range(jobs := min(jobs, len(entries))):
-            threads.start(work_through, ended)
-        for _ in range(jobs):
-            _awaited(ended, math.inf)
+        while finished < len(entries):
+            if begun == len(entries) or begun - finished >= max(1, room := width()) or not ended.empty():
+                if not next_ended(ended):
+                    continue
+            elif room > 1:
+                threads.start(partial(one, begun), ended)
+                begun += 1
+                continue
+            else:
+                begun += one(begun)
+            finished += 1
+            if progress:
+                progress(finished, len(entries))
     finally:
-        waiting.clear()
         threads.close()
     return [results[index] for index in range(len(entries))]
 
 
-def _awaited(ended: SimpleQueue[_Ending], seconds: float) -> Any:
+def next_ended(ended: SimpleQueue[Ending]) -> Any:
+    """What the next piece of work returns or raises, or None if none ends in a moment."""
+    try:
+        result, error = ended.get(timeout=0.05)
+    except Empty:
+        return None
+    if error is not None:
+        raise error
+    return result
+
+
+def _awaited(ended: SimpleQueue[Ending], seconds: float) -> Any:
     """It wakes often, since one long wait can miss Ctrl-C."""
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:

@@ -231,6 +231,8 @@ class Run:
     """Why it ended early, if it is unfinished for a reason of its own."""
     grades: Any = field(default=None, repr=False, compare=False)
     """Where its verdicts follow people's: the grades that were looked up. They are never stored in a run."""
+    retried_alone: int = 0
+    """The trials that ended in an error beside other calls, and that a second try alone replaced."""
 
     def split(self, held_out: bool) -> list[Result]:
         return [result for result in self.results.values() if result.held_out == held_out]

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from goldengit import Inconclusive, Run
-from goldengit.api import JOBS, TIMEOUT, NothingFailed, parse_overrides
+from goldengit.api import TIMEOUT, NothingFailed, parse_overrides
 from goldengit.cli import options
 from goldengit.cli.commands import runs
 from goldengit.cli.output import note
@@ -32,7 +32,7 @@ _OPTIONS = (
     runs.name_option,
     options.at,
     click.option("--trials", metavar="K", type=int, help="Try each item K times. Default: dataset.yaml's."),
-    click.option("--jobs", metavar="N", type=int, help=f"Calls at once. Default: {JOBS}."),
+    click.option("--jobs", metavar="N", type=int, help="The most calls at once. Default: as many as help."),
     click.option("--timeout", metavar="S", type=float, help=f"Seconds for one call. Default: {TIMEOUT:g}."),
     options.filters(*_FILTERS),
     click.option(

@@ -192,6 +192,8 @@ def _notices(baseline: Run, candidate: Run, release: bool) -> Iterator[str]:
     for run in (baseline, candidate):
         if run.crashes_retried:
             yield f"{count(run.crashes_retried, 'trial')} of {run.name} crashed, and a resume tried again."
+        if trials := run.retried_alone:
+            yield f"{count(trials, 'trial')} of {run.name} crashed beside other calls, and not alone."
     if not baseline.finished or baseline.left_out:
         yield f"{baseline.name} is not a whole run."
     if candidate.held_out_tally.items and not release:

@@ -226,6 +226,7 @@ class Comparison:
             "accepted": [each.as_json() for each in self.accepted],
             "extra_calls": self.extra_calls,
             "crashes_retried": self.candidate.crashes_retried,
+            "retried_alone": self.candidate.retried_alone,
         }
 
 

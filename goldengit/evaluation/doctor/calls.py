@@ -1,6 +1,5 @@
 """One call to the target, the judge, each verifier and each scorer. No held-out item has a part in any."""
 
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -80,10 +79,11 @@ class Calls:
                 step = item.turns[0] if item.turns else item.fields
                 request = request_for(item, step, (), 0, Path(scratch) if has_files else None)
                 attempt = Attempt(repeatable=False)
+                began = attempt.memory.slot.clock()
                 reply = as_reply(call(request, attempt), self._settings.output, item.inputs[0])
         except (Failure, BadInput) as error:
             return failed("target", error, "target")
-        return self._graded(item, reply, time.perf_counter() - attempt.started)
+        return self._graded(item, reply, attempt.memory.slot.clock() - began)
 
     def _harmless_item(self) -> Item | None:
         """The plainest of those with the most scorers. Of a conversation, the first turn."""
@@ -125,7 +125,8 @@ class Calls:
         try:
             judge.connect()
             score = within(
-                self._seconds, lambda: judge.ask(_SUM, [{"output": "4"}], _SAYS_FOUR, self._judged)
+                self._seconds,
+                lambda: judge.ask(_SUM, [{"output": "4"}], _SAYS_FOUR, self._judged, afresh=True),
             )
         except (Failure, BadInput) as error:
             return failed("judge", error, "judge")
@@ -165,7 +166,9 @@ class Calls:
             item, reply = self._answered
             if not (applies := name in scorers.of(item)) and scorers.settings[name].metric:
                 return Probe(part, "skipped", f"it does not apply to {item.id}")
-            scores = within(self._seconds, lambda: scorers.score(name, item, [reply], self._judged))
+            scores = within(
+                self._seconds, lambda: scorers.score(name, item, [reply], self._judged, afresh=True)
+            )
         except (Failure, BadInput) as error:
             return failed(part, error, f"scorers.{name}")
         for reason in (score.reason for score in scores if score.verdict == "unverified"):

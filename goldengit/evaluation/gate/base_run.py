@@ -30,7 +30,12 @@ def base_run(
 
     def run(assumed: Mapping[str, Result] = {}) -> Run:
         return replace(
-            candidate, name="base", results={**results, **assumed}, withdrawn=(), crashes_retried=0
+            candidate,
+            name="base",
+            results={**results, **assumed},
+            withdrawn=(),
+            crashes_retried=0,
+            retried_alone=0,
         )
 
     while True:

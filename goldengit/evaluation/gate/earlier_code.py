@@ -19,6 +19,7 @@ from goldengit.evaluation.grading.regrade import items_of
 from goldengit.evaluation.runs import provenance, runner
 from goldengit.evaluation.runs.code import Code, hash_at, same_files
 from goldengit.evaluation.runs.options import RunOptions
+from goldengit.evaluation.runs.preflight import jobs_for
 from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.model.errors import BadInput, Refused
 from goldengit.model.grades import Grades
@@ -200,7 +201,7 @@ class Systems:
     def _options(self) -> RunOptions:
         stored = self.candidate.options
         return RunOptions(
-            jobs=self.options.jobs or stored.get("jobs"),
+            jobs=jobs_for(self.base.own.settings, self.options.jobs or stored.get("jobs")),
             timeout=self.options.timeout or stored.get("timeout"),
             grades=self.options.grades,
         )

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from goldengit.evaluation.gate.work_tree import WorkTree
 from goldengit.evaluation.grading.declared import Scorers
-from goldengit.evaluation.runs.options import JOBS, TIMEOUT, RunOptions
+from goldengit.evaluation.runs.options import TIMEOUT, RunOptions
 from goldengit.evaluation.runs.preflight import has_side_effects
 from goldengit.evaluation.runs.scheduler import Scheduler
 from goldengit.evaluation.runs.stopping import Stopping
@@ -84,11 +84,13 @@ class System:
         if tree:
             target = _moved(settings.values["target"], f"{self.workspace.repo.root}/", f"{tree.root}/")
             settings = Settings({**settings.values, "target": target})
-        jobs, seconds = setup.options.jobs or JOBS, setup.options.timeout or TIMEOUT
+        jobs, seconds = setup.options.jobs, setup.options.timeout or TIMEOUT
         scheduler = Scheduler(
             self.workspace, settings, jobs, seconds, tree.place if tree else None, self.scorers, self.stopping
         )
         scheduler.grader = scheduler.grader.with_grades(setup.options.grades)
+        # A verdict from the cache would repeat the judge's own noise, and so confirm a flip that it caused.
+        scheduler.grader = replace(scheduler.grader, afresh=True)
         return setup, self.cleanup.enter_context(scheduler)
 
     def _run(self, numbers: Mapping[str, Sequence[int]]) -> dict[str, list[Trial]]:

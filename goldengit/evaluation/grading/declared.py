@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from goldengit.clients.limit import Limit
 from goldengit.clients.redaction import Secrets
-from goldengit.clients.retries import Failure, with_retries
+from goldengit.clients.retries import Failure
 from goldengit.evaluation import targets
 from goldengit.evaluation.grading.scorer_answers import bounded, scores_in
 from goldengit.evaluation.runs.preflight import RUBRIC_NEEDS_JUDGE
-from goldengit.evaluation.targets.protocol import Attempt, Call, Host, Place
+from goldengit.evaluation.targets.limits import limit_for
+from goldengit.evaluation.targets.protocol import Attempt, Call, Host, Memory, Place
 from goldengit.model.errors import BadInput
 from goldengit.model.items.fingerprint import digest
 from goldengit.model.items.item import Item
@@ -47,7 +49,8 @@ class Scorers:
     judge: "Judge | None"
     trusted_items: Mapping[str, Item] = field(default_factory=dict)
     """What `where` looks at in place of an item's own labels, which a branch may have changed."""
-    _calls: dict[str, Call] = field(default_factory=dict)
+    jobs: int | None = None
+    _calls: dict[str, tuple[Call, Limit]] = field(default_factory=dict)
     _cleanup: ExitStack = field(default_factory=ExitStack)
     _starting: threading.Lock = field(default_factory=threading.Lock)
 
@@ -71,6 +74,9 @@ class Scorers:
             if fits(labelled, scorer.where) and (not scorer.metric or retrieval.has_relevant(item))
         ]
 
+    def width(self) -> int:
+        return sum(limit.width for _, limit in list(self._calls.values()))
+
     def pins_of(self, item: Item) -> dict[str, str]:
         return {name: self.pins[name] for name in self.of(item)}
 
@@ -86,13 +92,18 @@ class Scorers:
         elif scorer.rubric and self.judge:
             self.judge.connect()
 
-    def score(self, name: str, item: Item, replies: Sequence[Reply], spent: list[Reply]) -> list[Score]:
+    def score(
+        self, name: str, item: Item, replies: Sequence[Reply], spent: list[Reply], afresh: bool = False
+    ) -> list[Score]:
         """The judge's replies are added to `spent`."""
         scorer = self.settings[name]
         if scorer.metric:
             found = {"": retrieval.measure(scorer.metric, item, replies)}
+        elif scorer.rubric and self.judge:
+            question = Question(_RUBRIC + scorer.rubric, min_score=0)
+            found = {"": self.judge.ask(item, replies, question, spent, afresh)}
         elif scorer.rubric:
-            found = {"": self._by_judge(scorer.rubric, item, replies, spent)}
+            found = {"": unverified(RUBRIC_NEEDS_JUDGE)}
         else:
             found = self._by_code(name, item, replies)
         ending = next((reply["finish_reason"] for reply in replies if "finish_reason" in reply), None)
@@ -106,17 +117,13 @@ class Scorers:
             scores.append(replace(score, criterion=DECLARED + label))
         return scores
 
-    def _by_judge(self, rubric: str, item: Item, replies: Sequence[Reply], spent: list[Reply]) -> Score:
-        if not self.judge:
-            return unverified(RUBRIC_NEEDS_JUDGE)
-        return self.judge.ask(item, replies, Question(_RUBRIC + rubric, min_score=0), spent)
-
     def _by_code(self, name: str, item: Item, replies: Sequence[Reply]) -> dict[str, Score]:
         context = ScorerContext(item, item.inputs[-1], replies[-1]["output"], replies[-1], tuple(replies))
         is_command = bool(self.settings[name].command)
         request: Any = context.as_json() if is_command else context
         try:
-            answer = with_retries(lambda: self._connected(name)(request, Attempt(repeatable=True)))
+            call, limit = self._connected(name)
+            answer = limit.call(lambda slot: call(request, Attempt(True, Memory(slot))))
         except Failure as failure:
             return {"": unverified(str(failure))}
         if is_command and isinstance(answer, str):
@@ -124,8 +131,8 @@ class Scorers:
                 answer = parse(answer.lower())
         return scores_in(answer)
 
-    def _connected(self, name: str) -> Call:
-        """Each has a process of its own, so that its crash is no other scorer's, and never the system's."""
+    def _connected(self, name: str) -> tuple[Call, Limit]:
+        """Each has processes of its own, so that its crash is no other scorer's, and never the system's."""
         with self._starting:
             if name not in self._calls:
                 scorer, place = self.settings[name], self.place()
@@ -141,7 +148,7 @@ class Scorers:
                 named = {"function": scorer.function} if scorer.function else {"command": scorer.command}
                 try:
                     with self.secrets.hidden_in_errors():
-                        self._calls[name] = targets.connect(named, host)
+                        self._calls[name] = targets.connect(named, host), limit_for(named, host, self.jobs)
                 except BadInput as error:
                     raise BadInput(f"the scorer {name}: {error.message}", error.fix) from None
             return self._calls[name]

@@ -35,9 +35,6 @@ if TYPE_CHECKING:
     from goldengit.evaluation.grading.judge import Judge
 
 
-JUDGE_CALLS = 4
-"""How many are under way at once, where stored outputs are graded."""
-
 NOT_ASKED = unverified("the judge was not asked, as people have graded this output")
 _AS_BEFORE = "as the judge said when people graded this output"
 _NO_REPLY = unverified("there is no reply to check")
@@ -68,6 +65,8 @@ class Grader:
     settings: Settings
     grades: Grades = dataclasses.field(default_factory=Grades)
     """The judge is not paid for an output that people have graded."""
+    afresh: bool = False
+    """Whether the judge is asked even what it has answered before."""
 
     @classmethod
     def of(
@@ -78,9 +77,13 @@ class Grader:
         secrets = Secrets(settings.values, root)
         if settings.judge:
             from goldengit.evaluation.grading.wrong_answers import TriedJudge
+            from goldengit.storage.verdict_cache import VerdictCache
 
             judge = TriedJudge(
-                settings.judge, lambda item: attachments.sources(workspace, [item]) if workspace else {}
+                settings.judge,
+                lambda item: attachments.sources(workspace, [item]) if workspace else {},
+                secrets,
+                VerdictCache(workspace.repo) if workspace else None,
             )
         tree = WorkTree(workspace.repo) if workspace else None
         own = scorers or Scorers(settings.scorers, tree, lambda: Place(root), secrets, judge)
@@ -95,6 +98,17 @@ class Grader:
     def field(self) -> str | None:
         """The setting `target.output`."""
         return self.settings.output
+
+    def width(self) -> int:
+        """How many trials are best graded at once just now. 0 if no grading waits on anything."""
+        judges = {each for each in (self.judge, self.scorers.judge) if each and each.is_connected}
+        return sum(each.limit.width for each in judges) + self.scorers.width()
+
+    def cap(self, jobs: int | None) -> None:
+        self.scorers.jobs = jobs
+        for judge in (self.judge, self.scorers.judge):
+            if judge and jobs:
+                judge.limit.cap(jobs)
 
     def checks(self, item: Item) -> list[Check]:
         """The item's own, and that of the declared tools, which alone makes no item a test."""
@@ -187,7 +201,7 @@ class Grader:
 
     def declared(self, name: str, item: Item, replies: Sequence[Reply], judged: list[Reply]) -> list[Score]:
         """What one scorer of dataset.yaml makes of a whole trial."""
-        found = self.scorers.score(name, item, replies, judged)
+        found = self.scorers.score(name, item, replies, judged, self.afresh)
         return [replace(score, reason=self._safe(score.reason)) for score in found]
 
     def _by_judge(
@@ -205,7 +219,7 @@ class Grader:
             return unverified("the judge was not asked, as the trial could no longer pass")
         if self.judge is None:
             return judged(lambda question: unverified(missing_judge(check.scorer)))
-        return judged(partial(self.judge.ask, item, replies[: check.turn], spent=spent))
+        return judged(partial(self.judge.ask, item, replies[: check.turn], spent=spent, afresh=self.afresh))
 
     def _safe(self, reason: str) -> str:
         return reason and shorten(self.secrets.hide(reason).encode(errors="replace").decode(), 400)

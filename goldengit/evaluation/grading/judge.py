@@ -2,13 +2,19 @@
 
 import json
 import re
+import threading
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from goldengit.clients import env_vars
 from goldengit.clients.chat import Chat, Message, file_parts
-from goldengit.clients.retries import Failure, OutOfQuota, RateLimited, Rejected, with_retries
+from goldengit.clients.limit import Limit, Slot
+from goldengit.clients.redaction import Secrets
+from goldengit.clients.retries import Failure, OutOfQuota, RateLimited, Rejected
 from goldengit.model.errors import BadInput
 from goldengit.model.items.item import Item, as_text
 from goldengit.model.reply import Reply
@@ -16,6 +22,7 @@ from goldengit.model.score import Score, unverified
 from goldengit.model.settings import JudgeSettings
 from goldengit.scorers.json_values import parse
 from goldengit.scorers.registry import Question
+from goldengit.storage.verdict_cache import VerdictCache
 
 # A change to these words calls for a new version of every scorer that asks the judge.
 _TASK = (
@@ -37,49 +44,78 @@ GIVE_UP_AFTER = 5
 """Failures in a row after which a judge counts as down, so that a run does not wait on it for hours."""
 
 
+class _GivenUp(Exception):
+    pass
+
+
 class Judge:
-    def __init__(self, settings: JudgeSettings, files: Callable[[Item], Mapping[str, Path]]) -> None:
+    def __init__(
+        self,
+        settings: JudgeSettings,
+        files: Callable[[Item], Mapping[str, Path]],
+        secrets: Secrets,
+        cache: VerdictCache | None,
+    ) -> None:
         """`files` gives the attachments of an item."""
         self.identity, self._hash = settings.identity, settings.identity.rpartition("@")[2]
         self.model, self._settings, self._files = settings.model, settings, files
         self._chat: Chat | None = None
         self._failures, self._last_failure = 0, ""
+        self.limit, self._secrets, self._cache = Limit(), secrets, cache
+        self._asked, self._lock = Counter[bytes](), threading.Lock()
+        self._answering: str | None = None
+        """The signature of the last reply, which may be an earlier command's."""
+        self._noted = ""
+
+    @property
+    def is_connected(self) -> bool:
+        return self._chat is not None
 
     def connect(self) -> Chat:
         """Raises `BadInput` if the key or the SDK is missing."""
         self._chat = self._chat or Chat(self._settings.endpoint, "the judge")
         return self._chat
 
-    def ask(self, item: Item, replies: Sequence[Reply], question: Question, spent: list[Reply]) -> Score:
+    def ask(
+        self,
+        item: Item,
+        replies: Sequence[Reply],
+        question: Question,
+        spent: list[Reply],
+        afresh: bool = False,
+    ) -> Score:
         """`replies` end with the one that the question is about. The judge's own is added to `spent`."""
-        if self._failures >= GIVE_UP_AFTER:
-            return unverified(f"the judge was not asked again, after: {self._last_failure}")
         try:
-            reply = self._answer(item, replies, question)
+            return self._answer(item, replies, question, spent, None if afresh else self._cache)
         except BadInput as error:
             return unverified(error.message)
+        except _GivenUp:
+            return unverified(f"the judge was not asked again, after: {self._last_failure}")
         except Failure as failure:
             # A request that is rejected or turned away says nothing of the next.
             self._failures += not isinstance(failure, Rejected | RateLimited)
             self._failures += GIVE_UP_AFTER * isinstance(failure, OutOfQuota)
             self._last_failure = str(failure)
             return unverified(f"the judge failed: {failure}")
-        self._failures = 0
-        spent.append(reply)
-        if "finish_reason" in reply:
-            return unverified(f"the judge's reply was cut off: {reply['finish_reason']}")
-        return _read(as_text(reply["output"]), question.min_score, self._signature(reply))
 
     def signature(self) -> str | None:
         """Who answers under the judge's name today. It takes one small call."""
-        with suppress(Failure):
+        with suppress(Failure, _GivenUp):
             return self._signature(self._complete([{"role": "user", "content": "Say yes."}]))
         return None
 
     def _signature(self, reply: Reply) -> str:
-        return f"judge:{'_'.join(reply.get('model', self._settings.model).split())}@{self._hash}"
+        model = self._secrets.hide(reply.get("model", self._settings.model))
+        return f"judge:{'_'.join(model.split())}@{self._hash}"
 
-    def _answer(self, item: Item, replies: Sequence[Reply], question: Question) -> Reply:
+    def _answer(
+        self,
+        item: Item,
+        replies: Sequence[Reply],
+        question: Question,
+        spent: list[Reply],
+        cache: VerdictCache | None,
+    ) -> Score:
         files = self._files(item) if item.attachments else {}
         if question.needs_grounds and not (
             question.evidence or files or any("sources" in r for r in replies)
@@ -99,14 +135,61 @@ class Judge:
             user = [{"type": "text", "text": data}, *parts] if parts else data
             messages: list[Message] = [{"role": "system", "content": task}, {"role": "user", "content": user}]
             try:
-                return self._complete(messages, {"response_format": _format(question.min_score is not None)})
+                return self._verdict(messages, question.min_score, spent, cache)
             except Failure as failure:
                 if not (parts and (isinstance(failure, Rejected) or "image" in str(failure))):
                     raise
                 parts = []  # It reads only text.
 
+    def _verdict(
+        self,
+        messages: Sequence[Message],
+        needed: float | None,
+        spent: list[Reply],
+        cache: VerdictCache | None,
+    ) -> Score:
+        preferred = {"response_format": _format(needed is not None)}
+        request = self._request(messages, preferred)
+        if cache and (known := cache.get(request)) and known[0] == self._who_answers(cache):
+            return _read(known[1], needed, known[0])
+        spent.append(reply := self._complete(messages, preferred))
+        if "finish_reason" in reply:
+            return unverified(f"the judge's reply was cut off: {reply['finish_reason']}")
+        score = _read(text := as_text(reply["output"]), needed, self._signature(reply))
+        if cache and score.verdict != "unverified" and self._secrets.hide(text) == text:
+            cache.put(request, score.by, text)
+        return score
+
+    def _request(self, *sent: object) -> bytes:
+        """A hash of all that is sent. Equal trials of one run count apart, so each gets its own verdict."""
+        request = sha256(self._endpoint() + json.dumps(sent).encode()).digest()
+        with self._lock:
+            self._asked[request] += 1
+            return request + b"%d" % self._asked[request]
+
+    def _endpoint(self) -> bytes:
+        url = env_vars.expanded(self._settings.endpoint["base_url"], "the judge")
+        return json.dumps([url, self.identity]).encode()
+
+    def _who_answers(self, cache: VerdictCache) -> str | None:
+        """Another model may come to stand behind the name, so the endpoint is asked unless it just said."""
+        with self._lock:
+            if self._answering is None:
+                self._answering = cache.signature(self._endpoint()) or self.signature() or ""
+        return self._answering
+
     def _complete(self, messages: Sequence[Message], preferred: Mapping[str, Any] = {}) -> Reply:
-        return with_retries(lambda: self.connect().complete(messages, self._settings.timeout, preferred))
+        def call(slot: Slot) -> Reply:
+            if self._failures >= GIVE_UP_AFTER:
+                raise _GivenUp
+            return chat.complete(messages, self._settings.timeout, preferred)
+
+        chat = self.connect()
+        reply, self._failures = self.limit.call(call), 0
+        if (signature := self._signature(reply)) != self._noted and self._cache:
+            self._cache.note_signature(self._endpoint(), signature)
+        self._answering = self._noted = signature
+        return reply
 
 
 def _format(scored: bool) -> Message:

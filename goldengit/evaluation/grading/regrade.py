@@ -7,7 +7,7 @@ from dataclasses import replace
 from goldengit.clients.redaction import HIDDEN
 from goldengit.clients.threads import together
 from goldengit.evaluation.grading.declared import Scorers
-from goldengit.evaluation.grading.grader import JUDGE_CALLS, Grader, Stop
+from goldengit.evaluation.grading.grader import Grader, Stop
 from goldengit.evaluation.grading.parse_reply import read_again
 from goldengit.evaluation.grading.rescore import rescored, with_scorers
 from goldengit.evaluation.runs.create import begin, finished
@@ -34,18 +34,24 @@ def regrade(workspace: Workspace, ref: str, options: RunOptions, progress: Progr
     # The name may stand for another model by now. Only an endpoint that names its model can show that.
     is_named = grader.judge and judges - {f"judge:{grader.judge.identity}"}
     stale = judges - {grader.judge.signature()} if grader.judge and is_named else set()
-    results = {}
+
+    def again(item: Item) -> Result:
+        new, before = grader.signed(run.results[item.id], item), old.results.get(item.id)
+        return _regraded(new, before, item, earlier.get(item.id), grader, stale)
+
     with grader.scorers:
         grader.prepare(items)
-        for done, item in enumerate(items, 1):
-            new, before = grader.signed(run.results[item.id], item), old.results.get(item.id)
-            results[item.id] = _regraded(new, before, item, earlier.get(item.id), grader, stale)
-            if progress:
-                progress(done, len(items))
+        results = {each.id: each for each in together(again, items, grader.width, progress)}
     pins = {**old.pins, "grader": grader.pin}
     run = finished(replace(run, results=results, pins=pins, commit=old.commit, dirty=old.dirty), items)
     edits = {key: value for key, value in old.options.items() if key == "edits"}
-    run = replace(run, code=old.code, options=edits, crashes_retried=old.crashes_retried)
+    run = replace(
+        run,
+        code=old.code,
+        options=edits,
+        crashes_retried=old.crashes_retried,
+        retried_alone=old.retried_alone,
+    )
     runs.save(workspace, run)
     return run
 
@@ -135,7 +141,7 @@ def _caught_up(
             return None
         return _regraded(now, old, items[id], items[id], grader, _judges(old))
 
-    results = together(again, list(due), JUDGE_CALLS if grader.judge else 1)
+    results = together(again, list(due), grader.width)
     return {result.id: result for result in results if result}
 
 

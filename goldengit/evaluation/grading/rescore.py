@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from goldengit.clients.redaction import HIDDEN
 from goldengit.clients.threads import together
-from goldengit.evaluation.grading.grader import JUDGE_CALLS, Grader, overall
+from goldengit.evaluation.grading.grader import Grader, overall
 from goldengit.evaluation.grading.numbers import with_judge
 from goldengit.model.items.fingerprint import canonical
 from goldengit.model.items.item import Item
@@ -26,7 +26,7 @@ def rescored(run: Run, items: Mapping[str, Item], grader: Grader, with_outputs: 
     results = together(
         lambda id: with_scorers(stored.results.get(id, run.results[id]), items[id], grader),
         due,
-        JUDGE_CALLS if grader.judge else 1,
+        grader.width,
     )
     return replace(run, results={**run.results, **{result.id: result for result in results}})
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from goldengit.clients.threads import together
-from goldengit.evaluation.grading.grader import JUDGE_CALLS, NOT_ASKED, Grader
+from goldengit.evaluation.grading.grader import NOT_ASKED, Grader
 from goldengit.evaluation.people.queue import visible_items
 from goldengit.evaluation.people.samples import Answer, Population
 from goldengit.evaluation.people.saving import row_for
@@ -194,7 +194,7 @@ def _judged_again(workspace: Workspace, cases: Sequence[_Case], grader: Grader) 
 
     with grader.scorers:
         grader.prepare([item for item, _ in due.values()])
-        return dict(zip(due, together(again, list(due.values()), JUDGE_CALLS), strict=True))
+        return dict(zip(due, together(again, list(due.values()), grader.width), strict=True))
 
 
 def _remember(workspace: Workspace, cases: Sequence[_Case], judge: str, grades: Grades) -> list[str]:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from goldengit.clients.threads import together
-from goldengit.evaluation.grading.grader import JUDGE_CALLS, Grader, Stop
+from goldengit.evaluation.grading.grader import Grader, Stop
 from goldengit.evaluation.grading.numbers import spent_by, values_of
 from goldengit.evaluation.grading.parse_reply import MEASURES, as_reply, measures
 from goldengit.evaluation.grading.rescore import with_scorers
@@ -92,7 +92,7 @@ def record(
 
 
 def _filled(run: Run, items: Sequence[Item], rows: Sequence[_Row], grader: Grader) -> Run:
-    made = together(partial(_trial, grader), rows, JUDGE_CALLS if grader.judge else 1)
+    made = together(partial(_trial, grader), rows, grader.width)
     trials = {(row.item.id, row.trial): trial for row, trial in zip(rows, made, strict=True)}
     planned = 1 + max((row.trial for row in rows), default=0)
     foreign = {row.item.id for row in rows if row.saved.verdict in GRADED or row.has_only_scores}
@@ -102,7 +102,7 @@ def _filled(run: Run, items: Sequence[Item], rows: Sequence[_Row], grader: Grade
         blank = replace(run.results[item.id], trials=made)
         return with_scorers(blank, item, grader) if item.id in foreign else grader.signed(blank, item)
 
-    results = together(result, items, JUDGE_CALLS if grader.scorers.judge and foreign else 1)
+    results = together(result, items, grader.width if foreign else lambda: 1)
     return finished(replace(run, results={each.id: each for each in results}, trials=planned), items)
 
 

@@ -40,6 +40,7 @@ def merge(workspace: Workspace, names: Sequence[str], name: str | None = None) -
         created=created,
         dirty=any(shard.dirty for shard in shards),
         results=dict(sorted(results.items())),
+        retried_alone=sum(shard.retried_alone for shard in shards),
         crashes_retried=sum(shard.crashes_retried for shard in shards),
         left_out=_size(first) - len(results),
     )

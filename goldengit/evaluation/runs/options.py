@@ -13,8 +13,6 @@ if TYPE_CHECKING:
     from goldengit.evaluation.targets import Target
     from goldengit.model.grades import Grades
 
-JOBS = 1
-"""One call at a time is safe for any function."""
 TIMEOUT = 120.0
 
 Progress = Callable[[int, int], None]
@@ -29,7 +27,7 @@ class RunKeywords(TypedDict, total=False):
     trials: int | None
     """How many times each item is tried. Default: the setting `trials`."""
     jobs: int | None
-    """How many calls are made at once."""
+    """The most calls at once. Default: as many as help, but one for a callable that is not async."""
     timeout: float | None
     """Seconds for one call."""
     pins: Mapping[str, str]

@@ -49,9 +49,16 @@ def has_side_effects(item: Item, isolated: bool = False) -> bool:
     return any(found) or item.fields.get("type") == "agent_action"
 
 
-def one_at_a_time(items: Iterable[Item], settings: Settings, jobs: int) -> list[MissingSetup]:
+def jobs_for(settings: Settings, given: int | None) -> int | None:
+    """Calls at once may slow each other. That is our doing, so a gated latency is taken without it."""
+    return given or (1 if "seconds" in settings.gated else None)
+
+
+def one_at_a_time(items: Iterable[Item], settings: Settings, jobs: int | None) -> list[MissingSetup]:
     """The items that cannot use the jobs that were asked for."""
-    if jobs == 1 or not (slow := [item for item in items if has_side_effects(item, settings.isolated)]):
+    if jobs in (None, 1) or not (
+        slow := [item for item in items if has_side_effects(item, settings.isolated)]
+    ):
         return []
     problem = (
         "items with an `end_state` run one at a time, since they share that state"

@@ -8,12 +8,13 @@ from functools import cache
 from goldengit.evaluation import targets
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.runs import provenance
+from goldengit.evaluation.runs.batch import Planned, has_failed_check
 from goldengit.evaluation.runs.code import Code
 from goldengit.evaluation.runs.create import UNTRIED, begin, finished
-from goldengit.evaluation.runs.options import JOBS, TIMEOUT, Progress, RunOptions
+from goldengit.evaluation.runs.options import TIMEOUT, Progress, RunOptions
 from goldengit.evaluation.runs.overrides import overridden, pins_for
 from goldengit.evaluation.runs.preflight import MissingSetup, missing_setup, one_at_a_time
-from goldengit.evaluation.runs.scheduler import Planned, Scheduler
+from goldengit.evaluation.runs.scheduler import Scheduler
 from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.model.errors import BadInput, Fix, NothingFailed, Refused
 from goldengit.model.grades import Grades
@@ -46,7 +47,7 @@ class _Plan:
         return stored_grades.at_hand(workspace, self.run.release) if given is None else given
 
     def scheduler(self, workspace: Workspace, stopping: Stopping) -> Scheduler:
-        jobs, seconds = self.options.jobs or JOBS, self.options.timeout or TIMEOUT
+        jobs, seconds = self.options.jobs, self.options.timeout or TIMEOUT
         scheduler = Scheduler(workspace, self.settings, jobs, seconds, stopping=stopping)
         scheduler.grader = scheduler.grader.with_grades(self.grades(workspace))
         return scheduler
@@ -74,7 +75,7 @@ def run(
     graded = overruled(plan.run, plan.grades(workspace)) if options.resume else plan.run
     for item in plan.items:
         for number, trial in enumerate(graded.results[item.id].trials):
-            if trial.verdict in rounds and not _stands(trial):
+            if trial.verdict in rounds and not has_failed_check(trial):
                 rounds[trial.verdict].append((item, number))
     retried = plan.run.crashes_retried + len(rounds["error"])
     plan = replace(plan, run=replace(plan.run, crashes_retried=retried))
@@ -91,6 +92,7 @@ def run(
             progress(ended, total)
 
     def concluded(run: Run) -> Run:
+        run = replace(run, retried_alone=run.retried_alone + scheduler.excused)
         edited = {"edited": change} if (change := code.change()) else {}
         run = finished(
             replace(run, pins={**run.pins, **provenance.answered_by(models), **edited}), plan.items
@@ -101,7 +103,7 @@ def run(
         scheduler.prepare(plan.items)
         with runs.Journal(workspace, plan.run) as journal, scheduler:
             if started:
-                slow = one_at_a_time(plan.items, plan.settings, plan.options.jobs or JOBS)
+                slow = one_at_a_time(plan.items, plan.settings, plan.options.jobs)
                 started(plan.run, [*missing_setup(plan.items, plan.settings), *slow])
             for planned in rounds.values():
                 scheduler.run(planned, done)
@@ -227,12 +229,9 @@ def _carried(old: Result, new: Result) -> Result:
     """An item's results so far, under today's grading. What was passed in another way is tried again."""
     if old.judge in ("", new.judge) and old.scorers == new.scorers:
         return replace(old, judge=new.judge)
-    return old if any(map(_stands, old.trials)) else replace(new, trials=(UNTRIED,) * len(old.trials))
-
-
-def _stands(trial: Trial) -> bool:
-    """A second try must not wipe out a failed check, such as a forbidden call before a crash."""
-    return any(check.verdict == "fail" for check in trial.checks)
+    return (
+        old if any(map(has_failed_check, old.trials)) else replace(new, trials=(UNTRIED,) * len(old.trials))
+    )
 
 
 def _again(workspace: Workspace, run: Run, ids: Sequence[str], given: RunOptions, code: Code) -> _Plan:

@@ -1,31 +1,27 @@
 """Which trials run when: one profile at a time, and items that could affect others one at a time."""
 
-import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from goldengit.clients import env_vars
-from goldengit.clients.threads import Threads, together
+from goldengit.clients.threads import Threads
 from goldengit.evaluation import targets
 from goldengit.evaluation.grading import verifiers
 from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import Grader, Stop
-from goldengit.evaluation.runs.preflight import has_side_effects, missing_profile, reads
+from goldengit.evaluation.runs.batch import Batch, Done, Planned
+from goldengit.evaluation.runs.preflight import has_side_effects, jobs_for, missing_profile, reads
 from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.evaluation.runs.trial import System
+from goldengit.evaluation.targets.limits import limit_for
 from goldengit.evaluation.targets.protocol import Host, Place
 from goldengit.model.items.fields import steps
 from goldengit.model.items.item import Item
-from goldengit.model.run import Trial
 from goldengit.model.settings import Settings
 from goldengit.storage.dvc import attachments
 from goldengit.storage.workspace import Workspace
-
-Planned = tuple[Item, int]
-"""An item, and the number of one of its trials, from 0."""
-Done = Callable[[str, int, Trial], None]
 
 GRACE_SECONDS = 2.0
 _STILL_RUNNING = "a call that timed out still runs in this process, and could interfere"
@@ -38,7 +34,7 @@ class Scheduler(ExitStack):
         self,
         workspace: Workspace,
         settings: Settings,
-        jobs: int,
+        jobs: int | None,
         seconds: float,
         place: Place | None = None,
         scorers: Scorers | None = None,
@@ -54,6 +50,9 @@ class Scheduler(ExitStack):
         self._reads: set[tuple[str, str]] = set()
         self._resets = self._gave_grace = False
         self.grader, self._stopping = Grader.of(settings, workspace, scorers), stopping or Stopping()
+        self.grader.cap(jobs)
+        self.excused = 0
+        """The trials that erred beside others, and were replaced by a second try alone."""
         if not scorers:
             self.enter_context(self.grader.scorers)
 
@@ -78,7 +77,7 @@ class Scheduler(ExitStack):
             self._system(name)
 
     def run(self, planned: Sequence[Planned], done: Done) -> None:
-        """Make the trials. `done` is called as each one ends, on any thread but never twice at once."""
+        """Make the trials. `done` is called on this thread, as each one ends."""
         groups: dict[str | None, list[Planned]] = {}
         for each in planned:
             groups.setdefault(each[0].fields.get("profile"), []).append(each)
@@ -91,31 +90,24 @@ class Scheduler(ExitStack):
                 self._try(self._system(profile), group, done)
 
     def _try(self, system: System, group: list[Planned], done: Done) -> None:
-        turn, others = threading.Lock(), []
-
-        def attempt(each: Planned) -> None:
-            if not self._stopping.allows_call():
-                return
-            trial = system.trial(*each)
-            with turn:
-                if not system.closed.is_set():  # Else it may have failed only because we stopped it.
-                    done(each[0].id, each[1], trial)
-                    self._stopping.add(each[0].id, trial)
-
-        # Those with side effects go first, so that no other item's hung call can affect them.
-        for each in group:
-            if not has_side_effects(each[0], system.isolated):
-                others.append(each)
-            elif "end_state" in each[0].criteria and not self._is_quiet():
+        def may_begin(each: Planned) -> bool:
+            if is_blocked := "end_state" in each[0].criteria and not self._is_quiet():
                 self._skip([each], _STILL_RUNNING, done)
-            else:
-                attempt(each)
+            return not is_blocked
+
+        batch = Batch(system, self._stopping, done, self._jobs)
+        shared, others = list[Planned](), list[Planned]()
+        for each in group:
+            (shared if has_side_effects(each[0], system.isolated) else others).append(each)
+        # Those with side effects go first, so that no other item's hung call can affect them.
+        batch.one_by_one(shared, may_begin)
         # Isolated calls leave the state as it is, so one reset serves them all.
-        acting = [each for each in others if has_side_effects(each[0])]
+        acting = [each for each in others if system.isolated and has_side_effects(each[0])]
         if acting and (cause := system.restore(*acting[0])):
             self._skip(acting, cause, done)
             others = [each for each in others if not has_side_effects(each[0])]
-        together(attempt, others, self._jobs)
+        batch.side_by_side(others)
+        self.excused += batch.excused
 
     def _skip(self, planned: list[Planned], reason: str, done: Done) -> None:
         for item, number in planned:
@@ -156,6 +148,7 @@ class Scheduler(ExitStack):
             for tool, read in self._reads
             if read in settings.verifiers.get(tool, {})
         }
-        system = System(call, reset, queries, self._attachments, self.grader, settings.isolated)
+        limit = limit_for(settings.values["target"], host, jobs_for(settings, self._jobs))
+        system = System(call, limit, reset, queries, self._attachments, self.grader, settings.isolated)
         self._connection.callback(system.closed.set)
         return system

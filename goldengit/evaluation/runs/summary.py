@@ -75,6 +75,7 @@ class Summary:
             **{key: getattr(run, key) for key in about.split()},
             "pins": dict(run.pins),
             "crashes_retried": run.crashes_retried,
+            "retried_alone": run.retried_alone,
             "passed": self.open.passed + self.held_out.passed,
             "scored": self.open.scored + self.held_out.scored,
             "open": rate_json(self.open),

@@ -1,7 +1,6 @@
 """One trial: put an item to the system turn by turn, look at what it did, and grade it."""
 
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -10,7 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from goldengit.clients.retries import Failure, OutOfQuota, RateLimited, Ungradable, with_retries
+from goldengit.clients.limit import Limit, Slot
+from goldengit.clients.retries import Failure, OutOfQuota, RateLimited, Ungradable
 from goldengit.evaluation.grading import end_state
 from goldengit.evaluation.grading.grader import Grader, Stop
 from goldengit.evaluation.grading.parse_reply import as_reply
@@ -32,6 +32,7 @@ class System:
     """The target and its verifiers, connected under one profile."""
 
     call: Call
+    limit: Limit
     reset: Call | None
     queries: end_state.Queries
     attachments: Mapping[str, Path]
@@ -42,12 +43,14 @@ class System:
     halted: list[Stop] = field(default_factory=list)
     """Why no further call is made."""
 
-    def trial(self, item: Item, number: int) -> Trial:
-        """One that another item's crash cut in two starts again, if that is harmless."""
-        for alone in (False, True, True):
+    def trial(self, item: Item, number: int, slot: Slot) -> Trial:
+        """The slot is given back before the grading. `MemoryLost` asks for the trial to be made alone."""
+        for _ in range(3):
             try:
-                return self._attempt(item, number, Memory(alone=alone))
+                return self._attempt(item, number, Memory(slot))
             except MemoryLost as lost:
+                if slot.is_shared:
+                    raise
                 stop = Stop("unverified", str(lost))
         return self.grader.grade(item, (), stop=stop)
 
@@ -84,27 +87,18 @@ class System:
         before = {turn: self._states(item, numbered[turn], memory) for turn in unreset}
         replies: list[Reply] = []
         known: dict[tuple[str, int | None], Score] = {}
-        stop, seconds = None, 0.0
+        stop, seconds, slot = None, 0.0, memory.slot
         kept: dict[str, Any] = {}  # The target's `state` may be a session's token, so no reply holds it.
 
         def ask(step: Fields) -> Reply:
-            nonlocal seconds
             if self.closed.is_set():
                 raise KeyboardInterrupt
             request, attempt = request_for(item, step, replies, number, folder), Attempt(repeatable, memory)
             asked = deepcopy(request["input"])
-            try:
-                returned = self.call(request | state_of(kept), attempt)
-                if isinstance(fields := one_level(returned), Mapping) and fields.get("state") is not None:
-                    kept["state"] = fields["state"]
-                return as_reply(returned, self.grader.field, asked)
-            except RateLimited:
-                attempt.started = (
-                    time.perf_counter()
-                )  # Being turned away is not part of the system's latency.
-                raise
-            finally:
-                seconds += time.perf_counter() - attempt.started
+            returned = self.call(request | state_of(kept), attempt)
+            if isinstance(fields := one_level(returned), Mapping) and fields.get("state") is not None:
+                kept["state"] = fields["state"]
+            return as_reply(returned, self.grader.field, asked)
 
         def observe(turn: int | None) -> None:
             step = numbered[turn]
@@ -118,7 +112,11 @@ class System:
 
         try:
             for turn, step in enumerate(turns, 1):
-                replies.append(with_retries(partial(ask, step)))
+                began = slot.clock()
+                try:
+                    replies.append(slot.with_retries(partial(ask, step)))
+                finally:
+                    seconds += slot.clock() - began
                 if "error" in replies[-1] and not replies[-1].get("bare"):
                     break
                 if step is not whole:
@@ -128,6 +126,7 @@ class System:
             if repeatable and isinstance(failure, MemoryLost):
                 raise
             stop = self._stop(failure, f"turn {len(replies) + 1}: " if len(turns) > 1 else "")
+        slot.release(None if stop else seconds / len(replies))
         return self.grader.grade(item, replies, known, stop, round(seconds, 4))
 
     def _stop(self, failure: Exception, place: str) -> Stop:

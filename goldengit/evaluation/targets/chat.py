@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from goldengit.clients.chat import Chat, Message, file_parts
-from goldengit.clients.retries import Failure, RateLimited, with_retries
+from goldengit.clients.limit import Slot
+from goldengit.clients.retries import Failure, RateLimited
 from goldengit.evaluation.targets.protocol import Attempt, Call, Host, Request, still_due
 from goldengit.formats import messages as forms
 from goldengit.formats import usage
@@ -43,9 +44,8 @@ def connect(settings: Mapping[str, Any], host: Host) -> Call:
         thread = [*request.get("state", [*opening, *history]), *_asked(request)]
         if "tool_results" not in request:
             return {**no_calls, **chat.complete(thread, host.seconds)}
-        steps = _played(
-            chat, thread, request["tool_results"], settings.get("max_steps", _MAX_STEPS), host.seconds
-        )
+        most = settings.get("max_steps", _MAX_STEPS)
+        steps = _played(chat, thread, request["tool_results"], most, host.seconds, attempt.memory.slot)
         return {**no_calls, **_as_one(steps), "state": thread}
 
     return call
@@ -69,14 +69,14 @@ def _question(request: Request) -> dict[str, Any]:
 
 
 def _played(
-    chat: Chat, thread: list[Message], results: Mapping[str, list[Any]], most: int, seconds: float
+    chat: Chat, thread: list[Message], results: Mapping[str, list[Any]], most: int, seconds: float, slot: Slot
 ) -> list[Reply]:
     """The model's replies until it calls no more tools. The thread grows by all that is said."""
     steps, used = list[Reply](), Counter[str]()
     for _ in range(most):
         ask = partial(chat.exchange, thread, seconds)
         try:
-            reply, message = with_retries(ask) if steps else ask()
+            reply, message = slot.with_retries(ask) if steps else ask()
         except Failure as failure:
             if not steps:
                 raise

@@ -8,16 +8,16 @@ from typing import Any
 
 from goldengit.clients.retries import Failure, TimedOut
 from goldengit.clients.threads import Threads
-from goldengit.evaluation.targets.invoke import Invoker
+from goldengit.evaluation.targets.invoke import Invoker, is_async
 from goldengit.evaluation.targets.protocol import ENVIRONMENT, Attempt, Call, Host, Request
-from goldengit.evaluation.targets.supervisor import IMPORT_SECONDS, Worker, raised
+from goldengit.evaluation.targets.supervisor import IMPORT_SECONDS, Workers, raised
 from goldengit.model.errors import BadInput
 
 
 def connect(settings: Mapping[str, Any], host: Host) -> Call:
     named = settings["function"]
     if host.functions is None:
-        host.functions = InProcess(host) if callable(named) else Worker(host, host.folder(settings))
+        host.functions = InProcess(host) if callable(named) else Workers(host, host.folder(settings))
     try:
         return host.functions.load(named)
     except Failure as failure:
@@ -30,6 +30,7 @@ class InProcess:
 
     def __init__(self, host: Host) -> None:
         self.threads, self._host, self._invoker = Threads(), host, Invoker(host.root, host.seconds)
+        self.is_async = False
         host.cleanup.callback(self.threads.close)
         host.cleanup.callback(self._invoker.stop)
         if host.has_profiles:
@@ -46,6 +47,7 @@ class InProcess:
 
     def load(self, named: str | Callable[[Request], Any]) -> Call:
         if callable(named):
+            self.is_async = is_async(named)
             return partial(self._call, named)
         for folder in (*self._host.sources(self._host.root), str(self._host.root)):
             sys.path.insert(0, folder)
@@ -53,6 +55,9 @@ class InProcess:
         return partial(
             self._call, raised(self.threads.call(lambda: self._invoker.load(named), IMPORT_SECONDS))
         )
+
+    def sizes(self) -> list[int]:
+        return []
 
     def _call(self, function: Callable[[Request], Any], request: Request, attempt: Attempt) -> Any:
         work = partial(self._invoker.call, function, request, attempt.repeatable)

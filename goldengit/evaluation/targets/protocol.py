@@ -3,7 +3,6 @@
 import os
 import sys
 import threading
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from goldengit.clients.limit import Limit, Slot
 from goldengit.clients.redaction import Secrets
 from goldengit.clients.retries import Failure, Ungradable
 from goldengit.evaluation.targets.processes import Processes
@@ -20,7 +20,7 @@ from goldengit.scorers.json_values import RepeatedKey, parse
 
 if TYPE_CHECKING:
     from goldengit.evaluation.targets.function import InProcess
-    from goldengit.evaluation.targets.supervisor import Worker
+    from goldengit.evaluation.targets.supervisor import Workers
 
 Request = dict[str, Any]
 
@@ -36,9 +36,8 @@ class MemoryLost(Failure):
 class Memory:
     """What the calls of one trial share."""
 
+    slot: Slot = field(default_factory=lambda: Limit(1).slot())
     process: object = None
-    alone: bool = False
-    """Whether each call gets the worker to itself."""
 
 
 @dataclass
@@ -46,8 +45,6 @@ class Attempt:
     repeatable: bool
     """Whether making the call twice is harmless."""
     memory: Memory = field(default_factory=Memory)
-    started: float = field(default_factory=time.perf_counter)
-    """A target that had to wait for its turn sets this anew, since that is not the system's latency."""
 
 
 Call = Callable[[Request, Attempt], Any]
@@ -77,7 +74,7 @@ class Host:
     cleanup: ExitStack
     secrets: Secrets
     import_path: Sequence[str] = ()
-    functions: "Worker | InProcess | None" = None
+    functions: "Workers | InProcess | None" = None
     """Where the users' functions run. A verifier may read what the target left in memory."""
 
     @cached_property

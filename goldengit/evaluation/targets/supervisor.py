@@ -7,6 +7,8 @@ import subprocess
 import sys
 import threading
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Client
@@ -14,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from goldengit.clients.retries import Failure, TimedOut
+from goldengit.clients.threads import together
 from goldengit.evaluation.targets.processes import Processes
 from goldengit.evaluation.targets.protocol import Attempt, Call, Host, MemoryLost, Request
 
@@ -77,12 +80,6 @@ class _Process:
             self.process.wait(1)
         raise Failure(f"the function ended its process, with exit code {self.process.returncode}")
 
-    def responds(self) -> bool:
-        try:
-            return bool(self.ask(2, "ping", None))
-        except Failure:
-            return False
-
     def end(self, wait: float = 0) -> None:
         while self._free:
             self._free.pop().close()
@@ -94,80 +91,101 @@ class _Process:
             shutil.rmtree(os.path.dirname(self._address), ignore_errors=True)
 
 
-class Worker:
+class _Worker:
     """Keeps a worker process running. After a crash or a timeout, the next call gets a new one."""
 
-    def __init__(self, host: Host, folder: Path) -> None:
-        self._folder = folder
-        self._host, self._processes, self._names = host, host.processes, list[str]()
-        self._process: _Process | None = None
+    def __init__(self, start: Callable[[], _Process], seconds: float) -> None:
+        self._start, self._seconds = start, seconds
+        self.process: _Process | None = None
         self._state = threading.Condition()
-        self._begun = self._under_way = self._wanting_it_alone = 0
-        self._spoilt = False
-        host.cleanup.callback(self._close)
+        self._under_way, self._spoilt = 0, False
 
-    def load(self, name: str) -> Call:
-        raised(self._running().ask(IMPORT_SECONDS, "load", name))
-        self._names.append(name)
-        return partial(self._call, name)
-
-    def _call(self, name: str, request: Request, attempt: Attempt) -> Any:
-        memory, alone = attempt.memory, attempt.memory.alone
+    def call(self, name: str, request: Request, attempt: Attempt) -> Any:
+        memory, began = attempt.memory, time.perf_counter()
         with self._state:
-            self._wanting_it_alone += alone
-            self._state.wait_for(
-                lambda: not (self._under_way if alone else self._wanting_it_alone or self._spoilt)
-            )
-            # This changes as soon as any other call is in the process beside this one.
-            company = self._begun - self._under_way
-            self._begun, self._under_way = self._begun + 1, self._under_way + 1
+            self._state.wait_for(lambda: not self._spoilt)
+            process = self.running()
+            self._under_way += 1
+        memory.slot.waited += time.perf_counter() - began
         try:
-            with self._state:
-                process = self._running()
             if memory.process not in (None, process):
                 raise MemoryLost(
                     "the worker was replaced in the middle of the trial, after a crash or a timeout"
                 )
-            attempt.started = time.perf_counter()
             try:
-                answer = process.ask(self._host.seconds, "call", name, request, attempt.repeatable)
-            except BaseException as error:
+                answer = process.ask(self._seconds, "call", name, request, attempt.repeatable)
+            except BaseException:
                 self._spoilt = True
-                is_shared = self._begun > company + 1
-                if not (is_shared and attempt.repeatable and isinstance(error, Failure)):
-                    raise
-                if isinstance(error, TimedOut) and process.responds():
-                    raise
-                process.end()
-            else:
-                memory.process = process
-                return raised(answer)
+                raise
+            memory.process = process
+            return raised(answer)
         finally:
             with self._state:
-                self._under_way, self._wanting_it_alone = self._under_way - 1, self._wanting_it_alone - alone
-                if self._spoilt and not self._under_way and self._process:
-                    self._process.end()
-                    self._process, self._spoilt = None, False
-                self._state.notify_all()
-        # The whole process died or froze, and any of its calls may be the cause.
-        memory.alone = True
-        return self._call(name, request, attempt)
+                self._under_way -= 1
+                if self._spoilt and not self._under_way:
+                    process.end()
+                    self.process, self._spoilt = None, False
+                    self._state.notify_all()
 
-    def _running(self) -> _Process:
-        if self._process and self._under_way <= 1 and self._process.process.poll() is not None:
-            self._process.end()  # It ended between two calls, which is the fault of neither.
-            self._process = None
-        if self._process is None:
-            process = _Process(self._host, self._processes, self._folder)
-            try:
-                for name in self._names:
-                    raised(process.ask(IMPORT_SECONDS, "load", name))
-            except BaseException:
-                process.end()
-                raise
-            self._process = process
-        return self._process
+    def running(self) -> _Process:
+        if self.process and not self._under_way and self.process.process.poll() is not None:
+            self.process.end()  # It ended between two calls, which is the fault of neither.
+            self.process = None
+        self.process = self.process or self._start()
+        return self.process
 
-    def _close(self) -> None:
-        if self._process:
-            self._process.end(0 if self._under_way else EXIT_SECONDS)
+    def close(self) -> None:
+        if self.process:
+            self.process.end(0 if self._under_way else EXIT_SECONDS)
+
+
+class Workers:
+    """An async function's calls share one process. Each slot has its own for a function that is not."""
+
+    def __init__(self, host: Host, folder: Path) -> None:
+        self._host, self._processes, self._folder = host, host.processes, folder
+        self._names: list[str] = []
+        self._workers = defaultdict[int, _Worker](lambda: _Worker(self._start, host.seconds))
+        self.is_async = False
+        """Of the function that was loaded first, which is the target."""
+        host.cleanup.callback(self._close, 0)
+
+    def load(self, name: str) -> Call:
+        is_async = raised(self._workers[0].running().ask(IMPORT_SECONDS, "load", name))
+        self.is_async = self.is_async if self._names else is_async
+        self._names.append(name)
+        return partial(self._call, name)
+
+    def sizes(self) -> list[int]:
+        """The bytes of memory that each holds, with its children."""
+        import psutil
+
+        sizes = []
+        for worker in list(self._workers.values()):
+            with suppress(psutil.Error):
+                if running := worker.process:
+                    own = psutil.Process(running.process.pid)
+                    sizes.append(sum(each.memory_info().rss for each in (own, *own.children(recursive=True))))
+        return sizes
+
+    def _call(self, name: str, request: Request, attempt: Attempt) -> Any:
+        slot = attempt.memory.slot
+        if slot.alone and len(self._workers) > 1:  # An idle one may still hold a lock, a port or a GPU.
+            began = time.perf_counter()
+            self._close(1)
+            slot.waited += time.perf_counter() - began
+        return self._workers[0 if self.is_async else slot.number or 0].call(name, request, attempt)
+
+    def _start(self) -> _Process:
+        process = _Process(self._host, self._processes, self._folder)
+        try:
+            for name in self._names:
+                raised(process.ask(IMPORT_SECONDS, "load", name))
+        except BaseException:
+            process.end()
+            raise
+        return process
+
+    def _close(self, first: int) -> None:
+        workers = [self._workers.pop(number) for number in list(self._workers) if number >= first]
+        together(_Worker.close, workers, lambda: len(workers))

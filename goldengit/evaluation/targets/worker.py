@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from goldengit.clients.retries import Failure
-from goldengit.evaluation.targets.invoke import Invoker
+from goldengit.evaluation.targets.invoke import Invoker, is_async
 
 
 def main() -> None:
@@ -50,11 +50,9 @@ class _Server:
                 return None
             if action == "call":
                 answer = self._invoker.call(self._functions[name], *arguments)
-            elif action == "load":
-                function = self._functions[name] = self._invoker.load(name)
-                answer = function if isinstance(function, Failure) else None
             else:
-                answer = self._invoker.responds()
+                function = self._functions[name] = self._invoker.load(name)
+                answer = function if isinstance(function, Failure) else is_async(function)
             connection.send_bytes(pickle.dumps(answer))
             if action == "load" and iscoroutinefunction(function) and not self._invoker.loop:
                 run_loop = self._invoker.new_loop()

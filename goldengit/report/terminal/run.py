@@ -111,6 +111,9 @@ def _facts(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "unfinished", f"go on with `goldengit run --resume {run.name}`"
     if run.crashes_retried:
         yield "crashes", f"{count(run.crashes_retried, 'trial')} crashed, and a resume tried again"
+    if run.retried_alone:
+        crashed = f"{count(run.retried_alone, 'trial')} crashed beside other calls, and not alone"
+        yield "retried", f"{crashed}; `--jobs 1` makes one call at a time from the start"
     if run.left_out and not earlier:
         yield "left out", f"{count(run.left_out, 'item')}, by a filter or shard"
 

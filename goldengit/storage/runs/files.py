@@ -26,7 +26,7 @@ FORMAT = 2
 _HEAD = (
     *("name", "dataset", "digest", "created", "version", "commit", "released", "dirty", "finished"),
     *("release", "drafts", "trials", "left_out", "pins", "options"),
-    *("code", "crashes_retried", "lower_is_better", "labels", "stopped"),
+    *("code", "crashes_retried", "retried_alone", "lower_is_better", "labels", "stopped"),
 )
 _RESULTS = b',\n"results": {'
 _RESERVED = re.compile(r"[\s@=%]").sub

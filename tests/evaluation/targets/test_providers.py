@@ -95,7 +95,7 @@ def test_a_used_up_quota_gets_one_call(repo, score, chat, role):
     calls = chat(lambda heard: heard.reply(NO_QUOTA, 429), role)
     for id in "abc":
         repo.item(id, rubric="kind")
-    trials = score(None if role == "target" else lambda request: "30 days")
+    trials = score(None if role == "target" else lambda request: "30 days", jobs=1)
     assert (verdicts(trials), len(calls)) == (["unverified"] * 3, 1)
     assert "insufficient_quota" in trials["c"].reason
 
@@ -112,7 +112,7 @@ def test_the_judge_drops_what_its_endpoint_refuses_and_only_asks_once(repo, scor
 
     calls = chat(answer, "judge", instructions="Slang is fine.")
     repo.item("a", rubric="kind"), repo.item("b", rubric="kind")
-    assert verdicts(score(lambda request: "30 days")) == ["pass", "pass"]
+    assert verdicts(score(lambda request: "30 days", jobs=1)) == ["pass", "pass"]
     assert calls[-2].body.keys() == calls[-1].body.keys()
     assert "Slang is fine." in calls[-1].body["messages"][0]["content"]
     if says_which:
@@ -141,7 +141,7 @@ def test_text_attachments_go_as_text_and_the_judge_sees_what_it_can(repo, score,
     for id, name, content in (("a", "terms.yaml", "días: 30"), ("b", "scan.png", b"\x89PNG\0")):
         repo.item(id, rubric="kind")
         open_dataset(path=repo.root).attach(id, repo.write(name, content))
-    assert verdicts(score(drafts=True)) == ["pass", "pass"]
+    assert verdicts(score(drafts=True, jobs=1)) == ["pass", "pass"]
     assert target[0].body["messages"][0]["content"].endswith("terms.yaml:\ndías: 30")
     assert json.loads(judged[0].body["messages"][1]["content"])["attachments"] == {
         "files/terms.yaml": "días: 30"
@@ -160,7 +160,8 @@ def test_the_model_that_answered_is_recorded_and_no_pin_overrules_it(repo, chat)
         dataset.run(pins={"model": "m2"})
 
 
-def test_another_model_behind_the_judges_name_is_a_change_of_the_test(repo, chat):
+def test_another_model_behind_the_judges_name_is_a_change_of_the_test(repo, chat, monkeypatch):
+    monkeypatch.setattr("goldengit.storage.verdict_cache.SIGNATURE_SECONDS", 0)
     behind = ["lenient"]
 
     def judge(heard):

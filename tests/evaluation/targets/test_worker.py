@@ -60,10 +60,10 @@ def test_a_frozen_or_crashed_function_is_one_error(repo, score, trouble, jobs, k
     assert ("no answer within 2 s" if trouble == HOLD_THE_GIL else "ended its process") in trials["b"].reason
 
 
-def test_a_call_that_hangs_beside_others_gets_no_second_try(repo, score):
+def test_a_call_that_hangs_beside_others_gets_one_more_try_alone(repo, score):
     app(repo, "time.sleep(999)")
     assert score("app:answer", jobs=4, timeout=2)["b"].verdict == "error"
-    assert sorted(repo.read("calls")) == list("abcd")
+    assert (sorted(repo.read("calls")[:4]), repo.read("calls")[4:]) == (list("abcd"), "b")
 
 
 def test_an_exit_from_c_does_not_pass_the_gate(released):
