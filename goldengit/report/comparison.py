@@ -65,7 +65,7 @@ def headline(comparison: Comparison) -> str:
     news = {name: change_text(score) for name, score in comparison.scores.items() if score.is_large}
     if not comparison.shift.paired and comparison.of_kind("measured"):
         first = sorted(comparison.scores.values(), key=lambda score: not score.gated)[:1]
-        news = {score.name: change_text(score) for score in first} | news
+        news = {score.name: change_text(score) for score in first if not blocked} | news
         return some(list((blocked | news | blocked).values()) or ["no score could be compared"], 3)
     said = list((blocked | news | blocked).values())
     parts = [_flips(comparison), *([some(said, 3)] if said else [])]

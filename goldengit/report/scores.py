@@ -1,6 +1,6 @@
 """Scores in words, for every report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from goldengit.evaluation.runs.labels import Confusion
 from goldengit.evaluation.runs.means import Mean
@@ -23,6 +23,11 @@ def bounds(interval: Interval | None, signed: bool = False) -> str:
 
 def quality(scores: Mapping[str, Mean]) -> dict[str, Mean]:
     return {name: mean for name, mean in scores.items() if name not in SPENDING}
+
+
+def leading(names: Iterable[str]) -> list[str]:
+    """The scores that get a place of their own: neither what was spent, nor one field's accuracy."""
+    return [name for name in names if name not in SPENDING and not name.startswith("expected.")]
 
 
 def in_a_line(scores: Mapping[str, Mean], most: int = 4) -> str:

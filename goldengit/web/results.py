@@ -1,7 +1,8 @@
 """Runs as the screens need them, kept until something that they rest on changes. No scorer is run here."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from goldengit import Dataset, Ranking, Trend, summarise
 from goldengit.report.html.browsing import ComparedRows, RunRows
@@ -22,10 +23,15 @@ def ranking(dataset: Dataset, names: tuple[str, ...], by: str | None) -> Ranking
     return _ranking(dataset, names, by, dataset.stamp(*names))
 
 
-def trends(dataset: Dataset) -> dict[str, Trend]:
+class History(NamedTuple):
+    trends: Mapping[str, Trend] = {}
+    releases: Sequence[object] = ()
+
+
+def history(dataset: Dataset) -> History:
     """A run that is under way is in no trend, so its growing files must not outdate them."""
     whole = [(each.run.name, each.baseline) for each in dataset.runs() if each.is_whole]
-    return _trends(dataset, (*whole, dataset.stamp(*dict(whole)))) if whole else {}
+    return _history(dataset, (*whole, dataset.stamp(*dict(whole)))) if whole else History()
 
 
 @lru_cache(KEPT)
@@ -45,5 +51,5 @@ def _ranking(dataset: Dataset, names: tuple[str, ...], by: str | None, stamp: Ha
 
 
 @lru_cache(1)
-def _trends(dataset: Dataset, stamp: Hashable) -> dict[str, Trend]:
-    return dataset.trends()
+def _history(dataset: Dataset, stamp: Hashable) -> History:
+    return History(dataset.trends(), list(dataset.snapshot.releases))

@@ -1,5 +1,8 @@
 """Digging through runs, with only a browser."""
 
+import select
+import socket
+
 from fixtures.scored import SCORER, retrieve, scored
 from playwright.sync_api import expect
 from team import question
@@ -27,7 +30,7 @@ def test_from_the_list_to_a_comparison_its_filters_and_one_item(scored, start_ap
     for name in ("new", "old"):
         page.get_by_label(name, exact=True).check()
     page.get_by_role("button", name="Compare").click()
-    expect(page.locator("h1")).to_contain_text("Blocked Mrr fell from 1 to 0.6042", ignore_case=True)
+    expect(page.locator("h1")).to_contain_text("Blocked mrr fell from 1 to 0.6042, cost rose")
 
     page.get_by_label("Score", exact=True).select_option("mrr")
     expect(ids(page).first).to_have_text("q03")
@@ -49,6 +52,7 @@ def test_three_runs_are_ranked_by_any_score(scored, start_app, follow):
     app = start_app(scored)
     page = follow(app.invite("ms"))
     page.goto(f"{app.url}/runs")
+    expect(page.get_by_role("row", name="cheap")).to_contain_text("mrr 0.9583")
     for box in page.get_by_role("checkbox").all():
         box.check()
     page.get_by_role("button", name="Compare").click()
@@ -171,3 +175,16 @@ def test_a_wrong_address_gets_a_clear_answer(scored, start_app):
     for path in ("/compare?run=old", "/runs/old?least=nan", "/runs/old?most=few", *rankings):
         assert client.get(path).status_code == 422
     assert "No item fits" in client.get("/runs/old?score=x&page=99").text
+
+
+def test_the_runs_show_where_a_scorers_code_and_the_judges_key_are_absent(scored, serve):
+    (scored.root / "evals.py").unlink()
+    scorers = {"brevity": {"function": "evals:brevity", "files": ["gone.txt"]}, "tone": {"rubric": "Warm"}}
+    with socket.create_server(("127.0.0.1", 0)) as judge:
+        url = f"http://127.0.0.1:{judge.getsockname()[1]}/v1"
+        scored.configure(scorers=scorers, judge={"model": "m", "base_url": url, "api_key_env": "ABSENT_KEY"})
+        client = serve(scored).client()
+        for path in ("/runs", "/runs/new", "/trends", "/ranking?run=old&run=new", "/runs/old/new"):
+            page = client.get(path).raise_for_status().text
+        assert "may differ from the gate" in page
+        assert select.select([judge], [], [], 0)[0] == []

@@ -35,6 +35,8 @@ class ItemHistory:
     always_pass: Sequence[Item]
     always_fail: Sequence[Item]
     flaky: Sequence[Item]
+    has_verdicts: bool
+    """False where the runs have only scores."""
 
 
 def counts_of(run: Run) -> RunCounts:
@@ -73,8 +75,8 @@ def item_history(snapshot: Snapshot, runs: Sequence[RunCounts]) -> ItemHistory:
             passing += items
         elif len(answered) >= enough and _is_flaky(answered):
             flaky += items
-    by_id = (sorted(items, key=lambda item: item.id) for items in (passing, failing, flaky))
-    return ItemHistory(len(runs), enough, *by_id)
+    passing, failing, flaky = (sorted(items, key=lambda item: item.id) for items in (passing, failing, flaky))
+    return ItemHistory(len(runs), enough, passing, failing, flaky, any(runs))
 
 
 def _history(item: Item, runs: Sequence[RunCounts]) -> tuple[Counts, ...]:

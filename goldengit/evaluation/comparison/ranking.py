@@ -155,8 +155,10 @@ def _mean(
     name: str, n: int, rows: Mapping[str, Sequence[Result]], shared: Values, settings: Settings
 ) -> Mean | None:
     """A run that reports no cost must not blank the others'."""
-    if shared or name not in SPENDING:
-        return mean_of((rows[id][0].family or id, row[n]) for id, row in shared.items())
     scale = _scale(name, rows, settings)
-    own = ((row[n], scale.value(row[n])) for row in rows.values())
-    return mean_of((each.family or each.id, value) for each, value in own if value is not None)
+    if shared or name not in SPENDING:
+        mean = mean_of((rows[id][0].family or id, row[n]) for id, row in shared.items())
+    else:
+        own = ((row[n], scale.value(row[n])) for row in rows.values())
+        mean = mean_of((each.family or each.id, value) for each, value in own if value is not None)
+    return mean and scale.within(mean)

@@ -5,8 +5,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.grading.regrade import items_of
+from goldengit.model.errors import BadInput
 from goldengit.model.run import Run
 from goldengit.storage.workspace import Workspace
 
@@ -18,6 +20,8 @@ def outdated(workspace: Workspace, runs: Sequence[Run]) -> list[str]:
 
     def has_other_scorers(run: Run) -> bool:
         has_any = scorers.settings or any(each.declared for each in run.results.values())
+        if has_any and _pins(scorers) is None:
+            return True
         items = items_of(workspace, run) if has_any else {}
         return any(scorers.pins_of(item) != run.results[id].declared for id, item in items.items())
 
@@ -42,7 +46,14 @@ def stamp(workspace: Workspace, names: Sequence[str]) -> Hashable:
         (id, item.fingerprint, item.held_out, chooses and tuple(scorers.of(item)))
         for id, item in snapshot.items.items()
     )
-    return hash(items), tuple(scorers.pins.items()), frozenset(_files(workspace.path, names))
+    return hash(items), _pins(scorers), frozenset(_files(workspace.path, names))
+
+
+def _pins(scorers: Scorers) -> tuple[tuple[str, str], ...] | None:
+    """None if a scorer's files are not in this clone. Stored scores can be shown all the same."""
+    with suppress(BadInput):
+        return tuple(scorers.pins.items())
+    return None
 
 
 def _files(root: Path, names: Sequence[str]) -> Iterator[tuple[str, int, int]]:

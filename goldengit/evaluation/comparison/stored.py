@@ -17,6 +17,7 @@ from goldengit.model.held_out import open_part, visible
 from goldengit.model.items.item import Item
 from goldengit.model.run import Run
 from goldengit.model.snapshot import Snapshot
+from goldengit.model.words import some
 from goldengit.scorers.people import overruled
 from goldengit.storage import grades as stored_grades
 from goldengit.storage.runs import store as runs
@@ -75,9 +76,7 @@ def rank_stored(workspace: Workspace, refs: Sequence[str], by: str | None, resco
 
 
 def _not_rescored(names: Sequence[str]) -> list[str]:
-    return [
-        f"{name} has the scores that it was saved with, and a scorer has changed since." for name in names
-    ]
+    return [f"Shown as saved, although a scorer has changed since: {some(names)}."] if names else []
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,12 @@ def trends(listed: Sequence[Listed], load: Callable[[str], Run], settings: Setti
                 trend = found.setdefault(name, Trend(name, lower))
                 readings = trend.readings if slice is None else trend.slices.setdefault(slice, [])
                 readings.append(Reading(each, *_measured(scale, members), len(now), change))
-    order = sorted(found, key=lambda n: (n != PASS_RATE, n in SPENDING, not settings.score_gate(n)))
+    gated = {name: place for place, name in enumerate(settings.gated)}
+
+    def place(name: str) -> tuple[bool, bool, int]:
+        return name != PASS_RATE, name in SPENDING, gated.get(name, gated.get(scorer_of(name), len(gated)))
+
+    order = sorted(found, key=place)
     return {name: found[name] for name in order}
 
 

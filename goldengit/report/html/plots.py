@@ -12,8 +12,7 @@ from goldengit.evaluation.comparison.trends import Reading, Trend
 from goldengit.evaluation.runs.summary import interval
 from goldengit.model.releases.version import Version
 from goldengit.model.run import Listed
-from goldengit.model.score import SPENDING
-from goldengit.report.scores import number
+from goldengit.report.scores import leading, number
 from goldengit.stats.intervals import Interval
 
 LABEL_WIDTH = 16
@@ -47,7 +46,9 @@ class Axis:
             first, last = floor(round(low / step, 6)), ceil(round(high / step, 6))
             if last - first <= 3:
                 break
-        return cls([tick * step for tick in range(first, max(last, first + 1) + 1)])
+        if first == last:  # Towards 0, since no score is known to go beyond its value.
+            first, last = (first - 1, last) if first > 0 else (first, last + 1)
+        return cls([tick * step for tick in range(first, last + 1)])
 
     @classmethod
     def of(cls, name: str, values: Iterable[tuple[float, Interval | None]]) -> Self:
@@ -145,8 +146,7 @@ def by_weight(trends: Mapping[str, Trend]) -> tuple[Trend, list[Trend], list[Tre
     first, *others = trends.values()
     newest = max(each.readings[-1].listed.run.created for each in trends.values())
     current = (each.name for each in others if each.readings[-1].listed.run.created == newest)
-    quality = [name for name in current if name not in SPENDING and not name.startswith("expected.")]
-    shown = {*quality[:5], "cost"}
+    shown = {*leading(current)[:5], "cost"}
     return first, [e for e in others if e.name in shown], [e for e in others if e.name not in shown]
 
 

@@ -36,7 +36,9 @@ def _findings(findings: list[AuditFinding]) -> Iterator[str]:
 
 def _measures(audit: Audit) -> Iterator[str]:
     history = audit.history
-    if history.runs >= history.min_runs:
+    if history.runs and not history.has_verdicts:
+        yield "The kept runs have no passes or failures; `goldengit report` shows their scores over releases"
+    elif history.runs >= history.min_runs:
         passed = f"{count(len(history.always_pass), 'item')} always passed"
         others = f"{len(history.always_fail):,} always failed, {len(history.flaky):,} flaked"
         yield f"In {count(history.runs, 'kept run')}: {passed}, {others}"

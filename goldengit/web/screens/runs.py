@@ -8,6 +8,7 @@ from starlette.responses import RedirectResponse, Response
 
 from goldengit import BadInput, Listed
 from goldengit.report.html.browsing import Filter, Rows
+from goldengit.report.scores import leading
 from goldengit.web import results
 from goldengit.web.visit import Routes, Visit
 
@@ -26,13 +27,22 @@ def listing(visit: Visit) -> Response:
     runs = visit.dataset.runs()[::-1]
     baseline = next((each.run.name for each in runs if each.baseline == "current"), None)
     shown, page, last = visit.paged(runs, RUNS_PAGE)
-    return visit.page("runs.html", listed=shown, page=page, last=last, baseline=baseline, address=address)
+    # A pass rate is in a run's heading. Scores take reading the runs, so only a set without one waits.
+    trends = (
+        {}
+        if all(each.open.scored or not each.is_whole for each in shown)
+        else results.history(visit.dataset).trends
+    )
+    first = [trends[name] for name in leading(trends) if name != "pass_rate"][:1]
+    means = {each.listed.run.name: (trend.name, each.value) for trend in first for each in trend.readings}
+    return visit.page(
+        "runs.html", listed=shown, means=means, page=page, last=last, baseline=baseline, address=address
+    )
 
 
 @routes.get("/trends")
 def trends(visit: Visit) -> Response:
-    found, releases = results.trends(visit.dataset), visit.snapshot.releases
-    return visit.part("trends.html", trends=found, releases=releases, address=address)
+    return visit.part("trends.html", address=address, **results.history(visit.dataset)._asdict())
 
 
 @routes.get("/compare")

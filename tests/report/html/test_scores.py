@@ -64,11 +64,13 @@ def test_many_labels_list_their_mistakes(repo, compared, visit):
 
 def test_a_set_with_only_scores_has_them_over_releases(scored, reported, visit):
     assert all(each.is_whole for each in scored.dataset.runs())
+    scored.dataset.keep("old")
+    assert "no passes or failures" in scored.run("audit").out
     page = visit(reported(scored))
     text = page.inner_text("main")
     assert "pass rate" not in text.lower()
     assert "Left out" not in text
-    assert page.locator(".figures dt").all_inner_texts()[1] == "Latest brevity"
+    assert page.locator(".figures dt").all_inner_texts()[1] == "Latest mrr"
     for name in ("mrr", "brevity", "cost"):
         assert page.locator(f"[data-measure={name}] .trend .join").count() == 2
     mrr = page.locator("[data-measure=mrr]")
@@ -134,3 +136,19 @@ def test_an_axis_takes_in_any_scores_with_labels_that_differ(values):
     axis = Axis.around(values)
     assert all(0 <= float(axis.x(value)[:-1]) <= 100 for value in values)
     assert 2 <= len(set(map(axis.text, axis.ticks))) == len(axis.ticks) <= 4
+
+
+def test_names_of_scores_labels_and_pins_stay_text(repo, compared, reported, visit):
+    markup = "\"'><i id=stray>{{7*7}}"
+    for n in range(4):
+        label = {"must_include": None, "reference": markup * (1 + n % 2), "match": "exact"}
+        repo.item(f"q{n}", **label, slice=markup * (1 + n % 2), failure_type=markup)
+    for name, value in {"old": -1e6, "new": 1e-7}.items():
+        rows = [{"id": f"q{n}", "output": markup, "scores": {markup: value * n}} for n in range(4)]
+        repo.dataset.record(rows, name=name, pins={markup: markup + name})
+    repo.dataset.rank("old", "new", by=markup, html=repo.root / "ranking.html")
+    for html in (compared(repo), reported(repo), repo.read("ranking.html")):
+        page = visit(html, viewport={"width": 340, "height": 700})
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        assert (page.locator("#stray").count(), markup in page.inner_text("main")) == (0, True)
+        assert page.evaluate("document.documentElement.scrollWidth") == 340
