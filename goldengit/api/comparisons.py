@@ -101,6 +101,7 @@ class Comparisons(Runs):
         base_target: "Target | None" = None,
         base_run: "Run | str | None" = None,
         confirm: int | None = None,
+        fail_fast: bool = False,
         keep: bool = False,
         baseline: bool = False,
         why: str | None = None,
@@ -117,7 +118,8 @@ class Comparisons(Runs):
         It is also held against `base`, by default the release branch, whose code is run where needed.
         `base_target` or `base_run` stands for a base whose code git does not hold. `confirm` caps the reruns
         of a flip. With `baseline`, a run that passes becomes the baseline; `notify` is told what was kept.
-        It raises `Inconclusive` where there is nothing to compare with.
+        `fail_fast` ends the run once it is certain to block. It raises `Inconclusive` where there is nothing
+        to compare with.
 
             assert dataset.gate(target="app:answer").verdict == "pass"
         """
@@ -127,7 +129,7 @@ class Comparisons(Runs):
         remove_reports(markdown, junit, html)
         how = self._run_options(target, baseline, why, keywords)
         candidate_run, run_of_base = (name_of(each) if each else None for each in (run, base_run))
-        options = GateOptions(candidate_run, base, base_target, run_of_base, confirm)
+        options = GateOptions(candidate_run, base, base_target, run_of_base, confirm, fail_fast)
         write = partial(self._write_reports, markdown=markdown, junit=junit, html=html)
         try:
             comparison = gate(self.workspace, how, options, progress, started)

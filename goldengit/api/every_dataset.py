@@ -22,6 +22,7 @@ def gate_all(
     *,
     base: str | None = None,
     confirm: int | None = None,
+    fail_fast: bool = False,
     name: str | None = None,
     trials: int | None = None,
     jobs: int | None = None,
@@ -47,7 +48,7 @@ def gate_all(
         print(gated.verdict, list(gated.datasets))
     """
     remove_reports(markdown, junit, html)
-    repo, options = Repository.around(path), GateOptions(base=base, confirm=confirm)
+    repo, options = Repository.around(path), GateOptions(base=base, confirm=confirm, fail_fast=fail_fast)
     how = RunOptions(
         name=name,
         trials=trials,

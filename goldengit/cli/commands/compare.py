@@ -84,6 +84,7 @@ def compare(
 @click.option(
     "--confirm", metavar="N", type=click.IntRange(0), help="The most reruns of a flip. Default: 10."
 )
+@click.option("--fail-fast", is_flag=True, help="Stop as soon as the whole run is certain to block.")
 @run_options
 @markdown_option
 @junit_option

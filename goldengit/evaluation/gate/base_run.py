@@ -40,7 +40,7 @@ def base_run(
 
     while True:
         # The worst case first. Only if its losses are real do the gains matter.
-        worst = run({id: _passed(results[id]) for id in failing & unasked})
+        worst = run({id: all_passed(results[id]) for id in failing & unasked})
         due = {pair.id for split in look(worst) for pair in _blamed(split)} & failing & unasked
         due = due or {pair.id for split in look(run()) for pair in _in_a_drop(split)} & unasked
         if not due:
@@ -68,7 +68,7 @@ def second_look(
     if not failing:
         return None
     excused = sorted(
-        {flip.id for flip in flipped({id: _passed(candidate.results[id]) for id in failing}) - flipped({})}
+        {flip.id for flip in flipped({id: all_passed(candidate.results[id]) for id in failing}) - flipped({})}
     )
     fresh: dict[str, list[Trial]] = {}
     for _ in range(SECOND_LOOKS if excused else 0):
@@ -79,7 +79,7 @@ def second_look(
     return replace(run, results={**run.results, **results}) if results else None
 
 
-def _passed(result: Result) -> Result:
+def all_passed(result: Result) -> Result:
     scores = (
         score
         for trial in result.trials

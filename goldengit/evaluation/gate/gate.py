@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
 from goldengit.evaluation.comparison.compare import NO_HELD_OUT_BASELINE, compare
+from goldengit.evaluation.comparison.evidence import Flip, Outcome
 from goldengit.evaluation.comparison.inconclusive import NAME_A_RUN, unfinished
 from goldengit.evaluation.comparison.result import Comparison
 from goldengit.evaluation.gate import acceptances, base_branch, changed_tools, standard
@@ -12,9 +13,11 @@ from goldengit.evaluation.gate.base_branch import Base
 from goldengit.evaluation.gate.base_grades import grades_for
 from goldengit.evaluation.gate.base_scorers import scorers_for
 from goldengit.evaluation.gate.earlier_code import Systems
+from goldengit.evaluation.gate.fail_fast import MAY_BLOCK, FailFast, at_best, lasting, so_far
 from goldengit.evaluation.gate.references import References
 from goldengit.evaluation.gate.standard import Standard
 from goldengit.evaluation.gate.verdict import Judgement
+from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.grading.regrade import graded_alike
 from goldengit.evaluation.people.reporting import as_graded, with_people
@@ -25,7 +28,7 @@ from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.evaluation.targets import Target
 from goldengit.model.decisions import Acceptance
 from goldengit.model.errors import BadInput, Fix, Inconclusive
-from goldengit.model.run import Run
+from goldengit.model.run import Run, Trial
 from goldengit.model.words import count, some
 from goldengit.scorers.people import overruled
 from goldengit.storage.git.trees import GitTree
@@ -44,6 +47,7 @@ class GateOptions:
     base_target: Target | None = None
     base_run: str | None = None
     confirm: int | None = None
+    fail_fast: bool = False
 
     def __post_init__(self) -> None:
         if self.confirm is not None and not 0 <= self.confirm <= MOST_RERUNS:
@@ -60,98 +64,166 @@ def gate(
 ) -> Comparison:
     """Where there is nothing to compare with, `Inconclusive` is raised before the system is called."""
     code = Code(workspace.repo)
+    if options.run and options.fail_fast:
+        raise BadInput(f"{options.run} has been run already, so there is nothing to cut short")
     candidate = _existing(workspace, options.run, how, code) if options.run else None
     base = base_branch.find(workspace, options.base)
-    settings, held = base.settings, _standard(workspace, base, how.release)
-    decisions = acceptances.in_tree(base.own.tree, base.own.folder)
-    base_run = (
-        runs.load(workspace, runs.resolve(workspace, options.base_run).name) if options.base_run else None
-    )
-    if not (candidate or how.trials or how.resume):
-        how = replace(how, trials=max(settings.trials, base.own.settings.trials))
-    stopping, notices = stopping or Stopping(how.max_cost), list[str]()
-    grades = grades_for(workspace, base, held.baseline, how.release, notices)
-    candidate = candidate or runner.run(
-        workspace, replace(how, grades=grades), progress, started, code, stopping
-    )
-    _require_evidence(candidate, {"baseline": held.baseline, "base's run": base_run})
-    release = how.release or bool(candidate.held_out_tally.items and held.baseline.held_out_tally.items)
-    if release and not how.release:
-        held, notices = _standard(workspace, base, release), []
-        grades = grades_for(workspace, base, held.baseline, release, notices)
-    if release and candidate.sealed:
-        candidate = runs.load_with_reasons(workspace, candidate.name, held_out=True)
-    if release and base_run and base_run.sealed:
-        base_run = runs.load(workspace, base_run.name, held_out=True)
+    this = _Gate(workspace, how, options, code, base, stopping or Stopping(how.max_cost))
+    return this.verdict(candidate) if candidate else this.run(progress, started)
 
-    def with_outputs(run: Run) -> Run:
+
+class _Gate:
+    def __init__(
+        self,
+        workspace: Workspace,
+        how: RunOptions,
+        options: GateOptions,
+        code: Code,
+        base: Base,
+        stopping: Stopping,
+    ) -> None:
+        self.workspace, self.how, self.options = workspace, how, options
+        self.code, self.base, self.stopping = code, base, stopping
+        self.decisions = acceptances.in_tree(base.own.tree, base.own.folder)
+        self._read(how.release)
+        # What reruns showed while the run was paused is not asked again.
+        self.reruns, self.flips, self.calls = dict[str, list[Trial]](), dict[Flip, Outcome](), 0
+
+    def _read(self, release: bool) -> None:
+        """The standard, the grades and the base's run, with or without the held-out items."""
+        workspace, named = self.workspace, self.options.base_run
+        self.release, self.held, self.notices = release, _standard(workspace, self.base, release), list[str]()
+        self.grades = grades_for(workspace, self.base, self.held.baseline, release, self.notices)
+        self.how = replace(self.how, grades=self.grades)
+        self.base_run = (
+            runs.load(workspace, runs.resolve(workspace, named).name, held_out=release) if named else None
+        )
+
+    def run(self, progress: Progress | None, started: runner.Started | None) -> Comparison:
+        how, settings = self.how, self.base.settings
+        if not (how.trials or how.resume):
+            how = replace(how, trials=max(settings.trials, self.base.own.settings.trials))
+        watch = FailFast(self.held.baseline, settings, how.release) if self.options.fail_fast else None
+        while True:
+            candidate = runner.run(self.workspace, how, progress, started, self.code, self.stopping, watch)
+            self.stopping.pause = ""
+            if candidate.stopped != MAY_BLOCK:
+                return self.verdict(candidate)
+            if (found := self.verdict(candidate)).verdict == "blocked":
+                return found
+            how, started = replace(how, resume=candidate.name, name=None, filters={}, shard=None), None
+
+    def verdict(self, candidate: Run) -> Comparison:
+        """Of a run that is paused, only a block is one."""
+        workspace, base = self.workspace, self.base
+        _require_evidence(candidate, {"baseline": self.held.baseline, "base's run": self.base_run})
+        if candidate.held_out_tally.items and self.held.baseline.held_out_tally.items and not self.release:
+            self._read(True)
+        if self.release and candidate.sealed:
+            candidate = runs.load_with_reasons(workspace, candidate.name, held_out=True)
+        notices, is_paused = list(self.notices), candidate.stopped == MAY_BLOCK
+        with ExitStack() as cleanup:
+            scorers = cleanup.enter_context(scorers_for(workspace, base, self.code, notices))
+            baseline, candidate = self._alike(self.held.baseline, candidate, scorers, notices)
+            accepted, on_branch = _accepted(workspace, base, candidate, self.decisions, self.held, notices)
+            if candidate.stopped and not is_paused:
+                return _stopped(baseline, candidate, base)
+            judged = at_best(candidate, baseline) if is_paused else candidate
+            target = self.options.base_target
+            systems = Systems(
+                workspace,
+                base,
+                baseline,
+                judged,
+                self.how,
+                target,
+                self.code,
+                cleanup,
+                scorers,
+                self.stopping,
+            )
+            references = self._references(systems, accepted, on_branch, is_paused)
+            found = self._at_best(references, candidate) if is_paused else self._whole(references, notices)
+        self._require_sound(candidate, sum(each.calls for each in systems.made.values()))
+        return replace(
+            with_people(found, candidate, self.grades, base.settings),
+            notices=[*notices, *_notices(base, systems), *found.notices],
+            accepted=[_open_part(each, found) for each in accepted],
+            extra_calls=self.calls,
+        )
+
+    def _alike(self, old: Run, candidate: Run, scorers: Scorers, notices: list[str]) -> tuple[Run, Run]:
+        """Both under the same scorers, judge and grades."""
+        old, candidate, regraded = graded_alike(self.workspace, old, candidate, self._with_outputs, scorers)
+        is_own = scorers.pins == Grader.of(self.base.own.settings, self.workspace).scorers.pins
+        notices += regraded if is_own else []
+        return as_graded(old, self.grades, self._with_outputs), as_graded(
+            candidate, self.grades, self._with_outputs
+        )
+
+    def _with_outputs(self, run: Run) -> Run:
         with suppress(BadInput, OSError):
-            if (run.name, run.created) == (held.baseline.name, held.baseline.created):
-                return runs.load_kept(workspace, base.snapshot.tree, run.name, True, release)
-            if base_run and run.name == base_run.name:
-                return runs.load(workspace, run.name, True, release)
+            if (run.name, run.created) == (self.held.baseline.name, self.held.baseline.created):
+                return runs.load_kept(self.workspace, self.base.snapshot.tree, run.name, True, self.release)
+            if self.base_run and run.name == self.base_run.name:
+                return runs.load(self.workspace, run.name, True, self.release)
         return run
 
-    with ExitStack() as cleanup:
-        scorers = cleanup.enter_context(scorers_for(workspace, base, code, notices))
-        baseline, candidate, regraded = graded_alike(
-            workspace, held.baseline, candidate, with_outputs, scorers
+    def _references(
+        self,
+        systems: Systems,
+        accepted: Sequence[Acceptance],
+        on_branch: Sequence[Acceptance],
+        is_paused: bool,
+    ) -> References:
+        settings, confirm, given = self.base.settings, self.options.confirm, self.base_run
+        if given and systems.is_own_run(given):
+            raise Inconclusive(
+                f"{given.name} is a run of this branch's code, and not of the base's", NAME_A_RUN
+            )
+        judgement = Judgement(
+            systems.candidate,
+            systems.of_candidate,
+            lasting(settings) if is_paused else settings,
+            self.release,
+            settings.gate.confirm if confirm is None else confirm,
+            self.reruns,
+            self.flips,
         )
-        notices += regraded if scorers.pins == Grader.of(base.own.settings, workspace).scorers.pins else []
-        if base_run:
-            base_run = graded_alike(workspace, base_run, candidate, with_outputs, scorers)[0]
-            base_run = as_graded(base_run, grades, with_outputs)
-        baseline, candidate = (as_graded(run, grades, with_outputs) for run in (baseline, candidate))
-        accepted, on_branch = _accepted(workspace, base, candidate, decisions, held, notices)
-        if candidate.stopped:
-            return _stopped(baseline, candidate, base)
-        systems = Systems(
-            workspace,
-            base,
-            baseline,
-            candidate,
-            replace(how, grades=grades),
-            options.base_target,
-            code,
-            cleanup,
-            scorers,
-            stopping,
-        )
-        cap = settings.gate.confirm if options.confirm is None else options.confirm
-        judgement = Judgement(candidate, systems.of_candidate, settings, release, cap)
-        references = References(
+        return References(
             systems,
             judgement,
-            overruled(held.drift, grades) if held.has_drifted else None,
-            base_run,
+            overruled(self.held.drift, self.grades) if self.held.has_drifted else None,
+            given and self._alike(given, systems.candidate, systems.scorers, [])[0],
             {id for each in accepted for id in each.items},
             {id for each in on_branch for id in each.items},
         )
-        if base_run and systems.is_own_run(base_run):
-            cause = f"{base_run.name} is a run of this branch's code, and not of the base's"
-            raise Inconclusive(cause, NAME_A_RUN)
-        found = judgement.verdict(references)
+
+    def _whole(self, references: References, notices: list[str]) -> Comparison:
+        systems, found = references.systems, references.judgement.verdict(references)
+        notices += _earlier_breaks(found, references, systems)
         doubts = references.answers.doubts() if found.references[-1].role == "base" else []
         doubts += changed_tools.doubts(
-            base, held.baseline, baseline, candidate, references.accepted_on_branch
+            self.base, self.held.baseline, systems.baseline, systems.candidate, references.accepted_on_branch
         )
-        notices += _earlier_breaks(found, references, systems)
-    if stopping.has_refused:
-        raise Inconclusive(
-            f"the gate stopped early: {stopping.reason}",
-            Fix("raise the limit", f"goldengit gate {candidate.name} --max-cost N"),
-        )
-    if (calls := sum(each.calls for each in systems.made.values())) and (change := code.change()):
-        raise Inconclusive(f"{change} while items were run again", "run the gate again")
-    found = with_people(found, candidate, grades, settings)
-    return replace(
-        found,
-        doubts=found.doubts if found.reasons else [*found.doubts, *doubts],
-        smallest_drop=None if doubts else found.smallest_drop,
-        notices=[*notices, *_notices(base, systems), *found.notices],
-        accepted=[_open_part(each, found) for each in accepted],
-        extra_calls=calls,
-    )
+        if found.reasons or not doubts:
+            return found
+        return replace(found, doubts=[*found.doubts, *doubts], smallest_drop=None)
+
+    def _at_best(self, references: References, candidate: Run) -> Comparison:
+        """Against the baseline alone, and without the scores, whose best is not known."""
+        first = next(iter(references))
+        found = references.judgement.verdict([replace(first, test=replace(first.test, scores=set()))])
+        return so_far(found, references.systems.baseline, candidate, self.base.settings)
+
+    def _require_sound(self, candidate: Run, calls: int) -> None:
+        """Of the reruns."""
+        self.calls += calls
+        if self.stopping.has_refused:
+            fix = Fix("raise the limit", f"goldengit gate {candidate.name} --max-cost N")
+            raise Inconclusive(f"the gate stopped early: {self.stopping.reason}", fix)
+        if calls and (change := self.code.change()):
+            raise Inconclusive(f"{change} while items were run again", "run the gate again")
 
 
 def _stopped(baseline: Run, candidate: Run, base: Base) -> Comparison:

@@ -44,7 +44,10 @@ class Judgement:
     settings: Settings
     release: bool
     cap: int
-    _trials: dict[str, list[Trial]] = field(default_factory=dict)
+    trials: dict[str, list[Trial]] = field(default_factory=dict)
+    """The candidate's reruns."""
+    flips: dict[Flip, Outcome] = field(default_factory=dict)
+    """What they showed against the baseline."""
     _learnt: dict[Ask, tuple[dict[Flip, Outcome], dict[Scope, Outcome]]] = field(default_factory=dict)
 
     def verdict(self, references: Iterable[Reference]) -> Comparison:
@@ -72,8 +75,9 @@ class Judgement:
         return splits(run, self.candidate, self.settings, self.release, test, Reruns())
 
     def _against(self, reference: Reference, run: Run) -> Comparison:
-        flipped, dropped = self._learnt.setdefault(reference.own, ({}, {}))
-        reruns = Reruns(flipped, dropped, self._trials)
+        known = self.flips if reference.about.role == "baseline" else {}
+        flipped, dropped = self._learnt.setdefault(reference.own, (known, {}))
+        reruns = Reruns(flipped, dropped, self.trials)
         settings = self.settings.with_gate(**_NO_TOTALS) if reference.flips_only else self.settings
         found = splits(run, self.candidate, settings, self.release, reference.test, reruns)
         if not any(map(final, found)):
@@ -93,7 +97,7 @@ class Judgement:
     def _ask(self, ids: Sequence[str]) -> Mapping[str, Trial]:
         made = self.ask(ids)
         for id, trial in made.items():
-            self._trials.setdefault(id, []).append(trial)
+            self.trials.setdefault(id, []).append(trial)
         return made
 
 

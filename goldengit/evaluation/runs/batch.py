@@ -61,7 +61,7 @@ class Batch:
 
     def side_by_side(self, planned: Iterable[Planned]) -> None:
         waiting = deque(planned)
-        while waiting and self.stopping.allows_call():
+        while waiting and self.stopping.allows_trial():
             self._make(waiting)
             while self._suspects:
                 each, error = self._suspects.popleft()
@@ -85,7 +85,7 @@ class Batch:
         limit, alone, threads, under_way = self.system.limit, bool(may_begin), Threads(), 0
         ended: SimpleQueue[Ending] = SimpleQueue()
         try:
-            while (is_due := waiting and not self._suspects and self.stopping.allows_call()) or under_way:
+            while (is_due := waiting and not self._suspects and self.stopping.allows_trial()) or under_way:
                 # The target gets ahead of a slow judge only as far as keeps the judge busy.
                 grading = 0 if self.jobs == 1 else 2 * self.system.grader.width()
                 width = (1 if alone else limit.width or 1) + grading

@@ -15,7 +15,7 @@ from goldengit.evaluation.runs.options import TIMEOUT, Progress, RunOptions
 from goldengit.evaluation.runs.overrides import overridden, pins_for
 from goldengit.evaluation.runs.preflight import MissingSetup, missing_setup, one_at_a_time
 from goldengit.evaluation.runs.scheduler import Scheduler
-from goldengit.evaluation.runs.stopping import Stopping
+from goldengit.evaluation.runs.stopping import Stopping, Watch
 from goldengit.model.errors import BadInput, Fix, NothingFailed, Refused
 from goldengit.model.grades import Grades
 from goldengit.model.held_out import name_of, visible
@@ -60,6 +60,7 @@ def run(
     started: Started | None = None,
     code: Code | None = None,
     stopping: Stopping | None = None,
+    watch: Watch | None = None,
 ) -> Run:
     """Make a run and save it. Each trial is on disk as soon as it ends."""
     code, stopping = code or Code(workspace.repo), stopping or Stopping(options.max_cost)
@@ -77,6 +78,16 @@ def run(
         for number, trial in enumerate(graded.results[item.id].trials):
             if trial.verdict in rounds and not has_failed_check(trial):
                 rounds[trial.verdict].append((item, number))
+    if watch:
+        places = {id: place for place, id in enumerate(watch.order(plan.run))}
+        if watch.has_paused:  # A pause must not give any trial a second chance.
+            untried = (
+                each
+                for each in rounds["unverified"]
+                if plan.run.results[each[0].id].trials[each[1]] == UNTRIED
+            )
+            rounds = {"unverified": list(untried), "error": []}
+        rounds["unverified"].sort(key=lambda each: places[each[0].id])
     retried = plan.run.crashes_retried + len(rounds["error"])
     plan = replace(plan, run=replace(plan.run, crashes_retried=retried))
     models = set(filter(None, plan.run.pins.get(provenance.ANSWERED_BY, "").split(", ")))
@@ -87,6 +98,8 @@ def run(
         nonlocal ended
         ended += 1
         journal.add(id, number, trial)
+        if watch:
+            stopping.pause = watch.add(id, number, trial) or stopping.pause
         models.update(filter(None, (reply.get("model") for reply in trial.replies)))
         if progress:
             progress(ended, total)
@@ -97,7 +110,7 @@ def run(
         run = finished(
             replace(run, pins={**run.pins, **provenance.answered_by(models), **edited}), plan.items
         )
-        return replace(run, finished=False, stopped=stopping.reason) if ended < total else run
+        return replace(run, finished=False, stopped=stopping.reason or stopping.pause) if ended < total else run
 
     with plan.scheduler(workspace, stopping) as scheduler:
         scheduler.prepare(plan.items)

@@ -1,11 +1,12 @@
 """When a run ends early: its budget is spent, or the target fails in one way from the start."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from goldengit.clients.limit import FIRST
-from goldengit.model.run import Trial
+from goldengit.model.run import Run, Trial
 from goldengit.model.score import ANSWERED
 
 SAME_ERRORS = 10
@@ -19,6 +20,18 @@ def kind_of_error(id: str, trial: Trial) -> str:
     return _PARTICULARS("", re.sub(rf"(?<!\w){re.escape(id)}(?!\w)", "", trial.reason))
 
 
+class Watch(Protocol):
+    """What a gate needs of its run in order to end it early."""
+
+    has_paused: bool
+
+    def order(self, run: Run) -> Sequence[str]:
+        """Its ids, as they are to be tried."""
+
+    def add(self, id: str, number: int, trial: Trial) -> str:
+        """Why the run should pause; empty if it should not."""
+
+
 @dataclass
 class Stopping:
     max_cost: float | None = None
@@ -27,6 +40,8 @@ class Stopping:
     """Whether an item's error is no news; None where errors stop nothing."""
     reason: str = ""
     """Empty while calls may be made."""
+    pause: str = ""
+    """Why no further trial begins. Those that have begun are seen to their end, second tries included."""
     has_refused: bool = False
     spent: float = 0
     _dearest: float | None = None
@@ -35,6 +50,9 @@ class Stopping:
     def allows_call(self) -> bool:
         self.has_refused = bool(self.reason)
         return not self.reason
+
+    def allows_trial(self) -> bool:
+        return not self.pause and self.allows_call()
 
     def has_room(self, under_way: int) -> bool:
         """Whether one more trial may begin before those under way have shown if the run should stop."""
