@@ -4,14 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import audit, checking, commands, exchange, leaks, rate_limited, running, web
+from benchmarks import audit, checking, commands, exchange, fail_fast, leaks, rate_limited, running, web
 
 parser = argparse.ArgumentParser(description="Time goldengit, beside its peers. Each part prints a table.")
 parser.add_argument(
     "parts",
     nargs="*",
     metavar="PART",
-    help="hook, items, check, run, endpoint, leaks, exchange, audit, web, commands",
+    help="hook, items, check, run, endpoint, fail-fast, leaks, exchange, audit, web, commands",
 )
 parser.add_argument("--sizes", nargs="+", type=int, default=[200, 10_000, 100_000], help="numbers of items")
 parser.add_argument("--folder", type=Path, help="keep the large repositories here, to use them again")
@@ -25,6 +25,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "check": lambda: checking.check(folder),
         "run": running.main,
         "endpoint": rate_limited.main,
+        "fail-fast": fail_fast.main,
         "leaks": leaks.main,
         "exchange": exchange.main,
         "audit": audit.main,

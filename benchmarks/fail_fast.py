@@ -26,26 +26,37 @@ def answer(request):
 
 
 def main():
-    """The baseline fails 60 items. The change mends 6 of those, and breaks 96 that are not high risk."""
-    shares = {"gate": [], "gate --fail-fast": []}
+    """The baseline fails 60 items. The change fails 150, none of them high risk, and may mend a few."""
+    print("| Command | Mended | Calls, median | Most |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         bench, chance = build(Path(folder), "plain", ITEMS), random.Random(19)
         others = [number for number in range(ITEMS) if number % 25 != 1]
-        before = set(chance.sample(others, 60))
+        before = chance.sample(others, 60)
+        passing = sorted(set(others) - set(before))
         bench.write("system.py", SYSTEM.format(wrong=before))
         bench.commit()
         bench.call(GOLDENGIT, "run", "--baseline", "--why=A weaker system")
         bench.commit()
-        for number in range(GATES):
-            after = chance.sample(sorted(before), 54) + chance.sample(sorted(set(others) - before), 96)
-            bench.write("system.py", SYSTEM.format(wrong=set(after)))
-            for command in list(shares)[number > 0 :]:
-                bench.write(".git/calls", "")
-                words = [GOLDENGIT, *command.split(), "--json"]
-                said = subprocess.run(words, cwd=bench.root, env=ENVIRONMENT, capture_output=True).stdout
-                if json.loads(said)["verdict"] != "blocked":
-                    raise SystemExit(f"{command} did not block:\n{said}")
-                shares[command].append((bench.root / ".git/calls").stat().st_size / ITEMS)
-    print("| Command | Calls, median | Most |\n|---|--:|--:|")
-    for command, found in shares.items():
-        print(f"| `{command}` | {statistics.median(found):.0%} | {max(found):.0%} |")
+        for command, mended, gates in (
+            ("gate", 0, 1),
+            ("gate --fail-fast", 0, GATES),
+            ("gate --fail-fast", 6, GATES),
+        ):
+            changes = (
+                chance.sample(before, 60 - mended) + chance.sample(passing, 90 + mended) for _ in range(gates)
+            )
+            shares = [share_of_calls(bench, command, wrong) for wrong in changes]
+            print(
+                f"| `{command}` | {mended} | {statistics.median(shares):.0%} | {max(shares):.0%} |",
+                flush=True,
+            )
+
+
+def share_of_calls(bench, command, wrong):
+    bench.write("system.py", SYSTEM.format(wrong=wrong))
+    bench.write(".git/calls", "")
+    words = [GOLDENGIT, *command.split(), "--json"]
+    said = subprocess.run(words, cwd=bench.root, env=ENVIRONMENT, capture_output=True).stdout
+    if json.loads(said)["verdict"] != "blocked":
+        raise SystemExit(f"{command} did not block:\n{said}")
+    return (bench.root / ".git/calls").stat().st_size / ITEMS

@@ -110,7 +110,9 @@ def run(
         run = finished(
             replace(run, pins={**run.pins, **provenance.answered_by(models), **edited}), plan.items
         )
-        return replace(run, finished=False, stopped=stopping.reason or stopping.pause) if ended < total else run
+        return (
+            replace(run, finished=False, stopped=stopping.reason or stopping.pause) if ended < total else run
+        )
 
     with plan.scheduler(workspace, stopping) as scheduler:
         scheduler.prepare(plan.items)
