@@ -115,8 +115,8 @@ class Runs(Base):
         made = regrade(self.workspace, name_of(run), options, progress)
         return self.keep(made, baseline=True, why=why) if baseline else self._graded(made)
 
-    def runs(self) -> "list[Listed]":
-        """Every run, oldest first."""
+    def runs(self, *, graded: bool = True) -> "list[Listed]":
+        """Every run, oldest first. With `graded=False` the totals are the machine's, and no run is read."""
         from goldengit.model.run import Tally
         from goldengit.scorers.people import overruled
         from goldengit.storage import grades
@@ -125,17 +125,17 @@ class Runs(Base):
         names = store.baseline_names(self.workspace)
         marks: dict[str, Any] = dict.fromkeys(names, "earlier") | dict.fromkeys(names[-1:], "current")
         listed = [replace(each, baseline=marks.get(each.run.name)) for each in store.listing(self.workspace)]
-        if not (found := grades.load(self.workspace)):
+        if not (graded and (found := grades.load(self.workspace))):
             return listed
-        graded = (overruled(store.load(self.workspace, each.run.name), found) for each in listed)
+        runs = (overruled(store.load(self.workspace, each.run.name), found) for each in listed)
         return [
-            replace(each, open=Tally.of(run.split(False))) for each, run in zip(listed, graded, strict=True)
+            replace(each, open=Tally.of(run.split(False))) for each, run in zip(listed, runs, strict=True)
         ]
 
     def trends(self) -> "dict[str, Trend]":
-        """The `pass_rate` and each score over the whole runs, also by slice, as they were stored.
+        """The `pass_rate` and each score over the whole runs, also by slice. No scorer is run.
 
-        A reading's `change` says where the items or a scorer changed, so that a step is not the system's.
+        A reading's `change` says where the items, a scorer or people's grades had a part in the step.
 
             for each in dataset.trends()["ndcg"].readings:
                 print(each.listed.run.name, each.value, each.change)
@@ -144,7 +144,7 @@ class Runs(Base):
         from goldengit.storage.runs import store
 
         settings = self.workspace.without_items().settings
-        return trends(self.runs(), lambda name: store.load(self.workspace, name), settings)
+        return trends(self.runs(), lambda name: self._graded(store.load(self.workspace, name)), settings)
 
     def show_run(self, run: "Run | str" = "latest") -> "Run":
         """A saved run, with its outputs if they can be had: by name, `baseline`, `latest` or a version."""

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from goldengit import Dataset, Ranking, Trend, summarise
+from goldengit import Dataset, Listed, Ranking, Trend, summarise
 from goldengit.report.html.browsing import ComparedRows, RunRows
 
 KEPT = 4
@@ -28,10 +28,26 @@ class History(NamedTuple):
     releases: Sequence[object] = ()
 
 
+def listing(dataset: Dataset) -> list[Listed]:
+    """Newest first. People's grades change the totals, and it takes reading every run to know how."""
+    stored = dataset.runs(graded=False)
+    graded = {each.run.name: each for each in _graded(dataset, _stamp_of_finished(dataset))}
+    return [graded.get(each.run.name, each) if each.run.finished else each for each in reversed(stored)]
+
+
 def history(dataset: Dataset) -> History:
-    """A run that is under way is in no trend, so its growing files must not outdate them."""
-    whole = [(each.run.name, each.baseline) for each in dataset.runs() if each.is_whole]
-    return _history(dataset, (*whole, dataset.stamp(*dict(whole)))) if whole else History()
+    return _history(dataset, _stamp_of_finished(dataset))
+
+
+def _stamp_of_finished(dataset: Dataset) -> Hashable:
+    """The growing files of a run that is under way must not outdate what is known of the others."""
+    finished = {each.run.name: each.baseline for each in dataset.runs(graded=False) if each.run.finished}
+    return (*finished.items(), dataset.stamp(*finished)) if finished else ()
+
+
+@lru_cache(1)
+def _graded(dataset: Dataset, stamp: Hashable) -> list[Listed]:
+    return dataset.runs()
 
 
 @lru_cache(KEPT)

@@ -177,14 +177,35 @@ def test_a_wrong_address_gets_a_clear_answer(scored, start_app):
     assert "No item fits" in client.get("/runs/old?score=x&page=99").text
 
 
-def test_the_runs_show_where_a_scorers_code_and_the_judges_key_are_absent(scored, serve):
+def test_the_runs_show_where_a_scorers_code_and_the_judges_key_are_absent(scored, start_app):
     (scored.root / "evals.py").unlink()
     scorers = {"brevity": {"function": "evals:brevity", "files": ["gone.txt"]}, "tone": {"rubric": "Warm"}}
     with socket.create_server(("127.0.0.1", 0)) as judge:
         url = f"http://127.0.0.1:{judge.getsockname()[1]}/v1"
         scored.configure(scorers=scorers, judge={"model": "m", "base_url": url, "api_key_env": "ABSENT_KEY"})
-        client = serve(scored).client()
+        client = start_app(scored).client()
         for path in ("/runs", "/runs/new", "/trends", "/ranking?run=old&run=new", "/runs/old/new"):
             page = client.get(path).raise_for_status().text
         assert "may differ from the gate" in page
         assert select.select([judge], [], [], 0)[0] == []
+
+
+def test_a_grade_shows_on_the_next_load_with_who_gave_it(released, start_app, follow):
+    answer(released, "old", {"ans-0001": {"output": "A month."}})
+    answer(released, "new", {"ans-0001": {"output": "Never."}})
+    app = start_app(released)
+    page, client = follow(app.invite("ms")), app.client()
+    assert "100.0%" not in "".join(client.get(path).text for path in ("/runs", "/runs/old"))
+    released.dataset.grade("old", "ans-0001", verdict="pass", note="The same thing", by="jo")
+
+    assert "100.0% of 3" in client.get("/runs").text
+    said = "Graded pass by jo, where the machine said fail: The same thing"
+    for path in ("/runs/old?outcome=overruled", "/runs/old/new?item=ans-0001"):
+        page.goto(app.url + path)
+        expect(ids(page)).to_have_text(["ans-0001"])
+        expect(page.locator(".side .text").first).to_have_text("A month.")
+        expect(page.locator(".people")).to_have_text(said)
+    readings = released.dataset.trends()["pass_rate"].readings
+    assert [(each.value, each.change) for each in readings] == [(1, ""), (2 / 3, "grades")]
+    released.item("ans-0001", held_out=True)
+    assert "The same thing" not in client.get("/runs/old/new").raise_for_status().text

@@ -18,7 +18,7 @@ MOST_RUNS, FEWEST_RUNS = 40, 10
 MOST_RESULTS = 100_000
 """Of all the runs that are read, unless that leaves fewer than `FEWEST_RUNS`."""
 
-Change = Literal["", "items", "scorer"]
+Change = Literal["", "items", "scorer", "grades"]
 
 
 class Reading(NamedTuple):
@@ -109,7 +109,15 @@ def _change(name: str, old: Mapping[str, Result], new: Mapping[str, Result]) -> 
     ]
     if not all(_decided_alike(*both) if name == PASS_RATE else is_alike(name, *both) for both in same):
         return "scorer"
-    return "" if len(same) == len(old) == len(new) else "items"
+    if not len(same) == len(old) == len(new):
+        return "items"
+    return (
+        "grades" if name == PASS_RATE and any(_overruled(was) != _overruled(now) for was, now in same) else ""
+    )
+
+
+def _overruled(result: Result) -> list[str]:
+    return sorted(trial.verdict for trial in result.trials if trial.is_overruled)
 
 
 def _decided_alike(one: Result, other: Result) -> bool:

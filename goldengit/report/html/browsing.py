@@ -137,7 +137,7 @@ class RunRows(Rows):
         self.has_outputs = summary.run.has_outputs
         self._outputs = {each.result.id: each for each in outputs}
         results = (each.result for each in outputs)
-        rows = [Row(each.id, [excerpts.outcome(each.trials)], each.slice, each.risk) for each in results]
+        rows = [Row(each.id, _outcomes(each), each.slice, each.risk) for each in results]
         rows.sort(key=lambda row: (_RUN_OUTCOMES.index(row.outcomes[0]), row.risk != "high"))
         super().__init__(rows, summary.scores)
 
@@ -171,7 +171,7 @@ class ComparedRows(Rows):
 
     def __init__(self, comparison: Comparison, details: Details, settings: Settings) -> None:
         self.comparison, self.labels = comparison, comparison.labels
-        self.without_outputs = details.without_outputs(comparison)
+        self.without_outputs, self.withheld = details.without_outputs(comparison), details.withheld
         self._details, self._settings = details, settings
         self._pairs = {pair.id: pair for pair in comparison.pairs}
         outcomes: dict[str, list[str]] = {}
@@ -216,6 +216,13 @@ _OTHERS = (
     "Scores only",
     "Same output",
 )
+
+
+def _outcomes(result: Result) -> list[str]:
+    return [
+        excerpts.outcome(result.trials),
+        *["overruled"] * any(each.is_overruled for each in result.trials),
+    ]
 
 
 def _other_outcome(pair: Pair) -> int:

@@ -86,6 +86,7 @@ def _contents(comparison: Comparison, details: Details, mask: Mask, all_room: in
     return {
         "comparison": comparison,
         "lists": {title: list(flips(title)) for title in found},
+        "withheld": details.withheld,
         "without_outputs": details.without_outputs(comparison),
     }
 

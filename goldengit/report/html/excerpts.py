@@ -13,7 +13,7 @@ from goldengit.evaluation.comparison.scores import NOTICEABLE_SECONDS
 from goldengit.model.grouping import grouped
 from goldengit.model.items.fields import EXPECTATIONS, INPUTS, steps
 from goldengit.model.items.item import Item
-from goldengit.model.run import Trial
+from goldengit.model.run import Graded, Trial
 from goldengit.model.score import SPENDING, Score, Verdict, worst
 from goldengit.model.words import count, shorten, some
 from goldengit.report.html import differences, labels
@@ -53,6 +53,7 @@ class Output:
     """Why it did not pass, where no score says so."""
     numbers: Mapping[str, float]
     """Those that no scorer gave: what the system reported, each field's accuracy, and what it spent."""
+    people: Graded | None
 
 
 class _Text(NamedTuple):
@@ -126,11 +127,12 @@ def _output(trial: Trial, excerpts: Sequence[Excerpt]) -> Output:
         if (score.verdict != "pass" or score.value is not None or score.by != "rule")
         and not (crashed and score.verdict == "unverified")
     ]
-    explained = not crashed and any(score.verdict in ("fail", "unverified") for score in scores)
+    explained = trial.is_overruled and trial.verdict == "fail"
+    explained |= not crashed and any(score.verdict in ("fail", "unverified") for score in scores)
     other = {**trial.values, **{name: trial.scores[name] for name in SPENDING if name in trial.scores}}
     if other.get("seconds", 1) < NOTICEABLE_SECONDS:
         del other["seconds"]
-    return Output(trial.verdict, excerpts, scores, "" if explained else trial.reason, other)
+    return Output(trial.verdict, excerpts, scores, "" if explained else trial.reason, other, trial.people)
 
 
 def _item_fields(item: Item) -> Iterator[tuple[int, str, Any]]:

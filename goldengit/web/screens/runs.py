@@ -1,5 +1,6 @@
 """The runs: their list, each one's outputs, comparisons, rankings, and the scores over releases."""
 
+from dataclasses import replace
 from math import inf, isnan
 from urllib.parse import quote, urlencode
 
@@ -24,7 +25,7 @@ def address(*names: str) -> str:
 
 @routes.get("/runs")
 def listing(visit: Visit) -> Response:
-    runs = visit.dataset.runs()[::-1]
+    runs = results.listing(visit.dataset)
     baseline = next((each.run.name for each in runs if each.baseline == "current"), None)
     shown, page, last = visit.paged(runs, RUNS_PAGE)
     # A pass rate is in a run's heading. Scores take reading the runs, so only a set without one waits.
@@ -67,7 +68,7 @@ def ranking(visit: Visit) -> Response:
 def run(visit: Visit) -> Response:
     [listed] = _named(visit, visit.request.path_params["name"])
     rows = results.run(visit.dataset, listed.run.name)
-    return _browse(visit, "run.html", rows, listed=listed)
+    return _browse(visit, "run.html", rows, listed=replace(listed, open=rows.summary.open))
 
 
 @routes.get("/runs/{old}/{new}")
@@ -81,7 +82,7 @@ def comparison(visit: Visit) -> Response:
 
 def _named(visit: Visit, *names: str) -> list[Listed]:
     """By name only: a link to `latest` would show another run tomorrow."""
-    runs = {each.run.name: each for each in visit.dataset.runs()}
+    runs = {each.run.name: each for each in visit.dataset.runs(graded=False)}
     for name in names:
         if name not in runs:
             raise HTTPException(404, f"There is no run {name}")
