@@ -3,20 +3,15 @@
 import json
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.prose import Prose
-from benchmarks.timing import GOLDENGIT, measure, peer
+from benchmarks.timing import GOLDENGIT, in_turns, measure, peer
 
 APP = """
-import time
-
 def instant(request):
     return "A renewal can be refunded for 30 days."
-
-def slow(request):
-    time.sleep(0.1)
-    return instant(request)
 """
 
 PEER = """
@@ -26,8 +21,6 @@ from app import instant
 report = Dataset.from_file("cases.json").evaluate_sync(instant, progress=False)
 assert report.averages().assertions == 1
 """
-
-JOBS, SLOW_ITEMS = 32, 2_000
 
 
 def build(folder: Path, size: int) -> Path:
@@ -56,18 +49,16 @@ def build(folder: Path, size: int) -> Path:
 def main() -> None:
     python = peer("pydantic-evals") / "python"
     with tempfile.TemporaryDirectory() as scratch:
-        print("| Items | goldengit run | pydantic-evals | Times faster | Target |\n|---|---|---|---|---|")
-        for size, target, repeat in ((200, 2, 5), (10_000, 5, 3)):
+        print("| Items | goldengit run | pydantic-evals | Times faster | Goal |\n|---|---|---|---|---|")
+        for size, target, repeat in ((200, 5, 5), (10_000, 7, 3)):
             folder = build(Path(scratch) / str(size), size)
-            ours = measure([GOLDENGIT, "run", "--target", "app:instant"], folder, repeat)
-            theirs = measure([python, "peer.py"], folder, repeat)
+            ours, theirs = in_turns(
+                repeat,
+                partial(measure, [GOLDENGIT, "run", "--target", "app:instant"], folder, 1),
+                partial(measure, [python, "peer.py"], folder, 1),
+            )
             cells = " | ".join(f"{each.seconds:.2f} s, {each.megabytes:.0f} MB" for each in (ours, theirs))
             print(f"| {size:,} | {cells} | {theirs.seconds / ours.seconds:.1f} | {target} |")
-        folder = build(Path(scratch) / "slow", SLOW_ITEMS)
-        slow = measure([GOLDENGIT, "run", "--target", "app:slow", "--jobs", str(JOBS)], folder, 3).seconds
-        ideal = SLOW_ITEMS * 0.1 / JOBS
-        print(f"\n| A 100 ms target | `--jobs {JOBS}` | Ideal | Over it | Target |\n|---|---|---|---|---|")
-        print(f"| {SLOW_ITEMS:,} items | {slow:.2f} s | {ideal:.2f} s | {slow / ideal - 1:.0%} | 15% |")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The `goldengit` command. Each command's module is loaded only when it is used."""
 
+import atexit
 import gc
 import io
 import sys
@@ -91,6 +92,7 @@ def goldengit(dataset: str | None) -> None:
 
 def main() -> None:
     gc.set_threshold(200_000)  # A snapshot is many small objects and no cycles; the default doubles its cost.
+    atexit.register(gc.freeze)  # Nor need the interpreter search them as it ends.
     with exit_on_failure():
         try:
             sys.exit(goldengit.main(prog_name="goldengit", standalone_mode=False))

@@ -56,7 +56,7 @@ def added_up(replies: Sequence[Reply | Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _usage(counts: Mapping[str, Any]) -> Usage | None:
-    for inputs, outputs in _SPELLINGS:
+    for inputs, outputs in (each for each in _SPELLINGS if each[0][0] in counts):
         read, written = _tokens(counts, *inputs), _tokens(counts, *outputs)
         if read is not None and written is not None:
             return Usage(input_tokens=read, output_tokens=written)

@@ -92,7 +92,14 @@ class Check(NamedTuple):
         return self.scorer.needs_judge(self.step)
 
 
-def checks_of(item: Item) -> Iterator[Check]:
+def checks_of(item: Item) -> Sequence[Check]:
+    """They are kept with the item, since a run asks for them many times."""
+    if (checks := vars(item).get("_checks")) is None:
+        checks = vars(item)["_checks"] = tuple(_checks_of(item))
+    return checks
+
+
+def _checks_of(item: Item) -> Iterator[Check]:
     for turn, step in enumerate(steps(item.fields)):
         if turn:
             step = {**{name: item.fields[name] for name in _INHERITED if name in item.fields}, **step}

@@ -112,8 +112,8 @@ class Grader:
 
     def checks(self, item: Item) -> list[Check]:
         """The item's own, and that of the declared tools, which alone makes no item a test."""
-        own, tools = list(checks_of(item)), self.settings.tools
-        return [*own, declared_tools.check_of(tools)] if own and tools is not None else own
+        own, tools = checks_of(item), self.settings.tools
+        return [*own, declared_tools.check_of(tools)] if own and tools is not None else list(own)
 
     def prepare(self, items: Sequence[Item]) -> None:
         """Raise `BadInput` now if these items may need a judge or a scorer that cannot be had."""
@@ -129,11 +129,11 @@ class Grader:
 
     def scores(self, item: Item) -> bool:
         """Whether there is any point in asking the system about the item."""
-        return bool(any(checks_of(item)) or self.scorers.of(item) or self.settings.reported)
+        return bool(checks_of(item) or self.scorers.of(item) or self.settings.reported)
 
     def signed(self, result: Result, item: Item) -> Result:
         """The result with what grades it. The replies have no part in that, so a crash unpairs nothing."""
-        checks, pins = list(checks_of(item)), self.scorers.pins_of(item)
+        checks, pins = checks_of(item), self.scorers.pins_of(item)
         judge = self.judge.identity if self.judge and _may_need_judge(checks) else ""
         versions = {f"{each.field}={each.version}" for each, _, _ in checks if each.version > 1}
         if checks and self.settings.tools is not None:

@@ -25,6 +25,11 @@ def as_reply(returned: Any, field: str | None = None, asked: Any = None) -> Repl
     Keys beside the output that mean nothing here are dropped.
     """
     whole, reply = one_level(returned), dict[str, Any]()
+    if isinstance(whole, str) and not field:
+        said = messages.taken_apart(plain(whole))
+        return (
+            Reply(output=said.output, reasoning=said.reasoning) if said.reasoning else {"output": said.output}
+        )
     if not isinstance(whole, Mapping):
         whole = {"output": whole}
     data = plain(whole.get("output", whole))

@@ -38,7 +38,7 @@ def with_scorers(result: Result, item: Item, grader: Grader) -> Result:
     if new and not all(trial.replies for trial in result.trials if trial.verdict in ANSWERED):
         wanted, new = wanted | {name: has.get(name, "") for name in new}, []
     trials = tuple(_trial(trial, item, grader, wanted.keys() - set(new), new) for trial in result.trials)
-    is_checked = any(checks_of(item)) or any(grader.scorers.settings[name].is_check for name in wanted)
+    is_checked = checks_of(item) or any(grader.scorers.settings[name].is_check for name in wanted)
     scores_only = not is_checked or all(trial.verdict == "measured" for trial in trials)
     return replace(result.with_declared(wanted), trials=trials, scores_only=scores_only)
 
@@ -57,7 +57,7 @@ def _trial(old: Trial, item: Item, grader: Grader, kept: Set[str], new: Sequence
         return old
     verdict, reason = old.verdict, old.reason
     # Another tool's verdict stands, and so does a test's own assertion. Such a trial gains only numbers.
-    is_ours = any(each.verdict for each in old.checks) or not any(checks_of(item))
+    is_ours = any(each.verdict for each in old.checks) or not checks_of(item)
     if is_ours and (old.verdict == overall(old.checks)[0] or (old.verdict == "invalid" and added)):
         verdict, reason = overall([*checks, *added])
     else:

@@ -119,6 +119,10 @@ class Item:
     def fingerprint(self) -> str:
         return fingerprint(self.fields, self.files)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What was worked out from it does not go to another process."""
+        return Item, (self.fields, self.path, self.source, self.files)
+
     def as_json(self) -> dict[str, Any]:
         """The fields, with the default type and risk filled in, and the fingerprint."""
         return {**self.fields, "type": self.type, "risk": self.risk, "fingerprint": self.fingerprint}

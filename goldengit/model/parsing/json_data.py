@@ -18,7 +18,7 @@ MAX_DEPTH = 50
 
 def one_level(value: Any) -> Any:
     """An object as a mapping or a list, with what it holds left as it is."""
-    if type(value) in (str, dict, list):
+    if value is None or type(value) in (str, dict, list):
         return value
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}

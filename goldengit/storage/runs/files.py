@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -83,6 +84,7 @@ class _Row(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 
 _LABELS = _Row.__struct_fields__[3:]
+_labels_of = attrgetter(*_LABELS)
 
 
 class _Results(msgspec.Struct):
@@ -169,9 +171,9 @@ def _run(body: Mapping[str, Any], path: str) -> Run:
 def _row(result: Result) -> Any:
     checks = tuple(map(spelled, result.trials))
     verdicts = tuple(trial.verdict for trial in result.trials)
-    labels = {name: getattr(result, name) for name in _LABELS}
+    labels = dict(zip(_LABELS, _labels_of(result), strict=True))
     numbers = tuple(map(Numbers.of, result.trials))
-    numbers = numbers if any(each != _NO_NUMBERS for each in numbers) else ()
+    numbers = numbers if numbers.count(_NO_NUMBERS) < len(numbers) else ()
     row = _Row(verdicts=verdicts, checks=checks if any(checks) else (), numbers=numbers, **labels)
     return msgspec.to_builtins(row)
 
