@@ -20,6 +20,10 @@ SLOW = 0.05
 """Seconds. After a first call that takes this long, a system that began with one call gets several."""
 
 
+class NotMade(Failure):
+    """The caller held a call back, and looks again once the others have ended."""
+
+
 class Limit:
     def __init__(self, most: int = MOST, first: int = FIRST, room: Callable[[], int] | None = None) -> None:
         """`room` says how many calls fit in memory. It is asked only when there are to be more."""
@@ -31,12 +35,12 @@ class Limit:
         self._active = self._begun = 0
         self._served = -math.inf
         self._own_failures: set[str] = set()
-        self._is_new = first == 1
+        self._is_new, self._is_serial = first == 1, False
         self._grow(lambda: self._climb.move(first))
 
     @property
     def size(self) -> int:
-        return self._climb.size
+        return 1 if self._is_serial else self._climb.size
 
     @property
     def width(self) -> int:
@@ -47,6 +51,10 @@ class Limit:
         with self._changed:
             self._climb.most = max(1, min(most, self._climb.most))
             self._climb.move(self.size)
+
+    def one_at_a_time(self, is_wanted: bool) -> None:
+        with self._changed:
+            self._is_serial = is_wanted
 
     def free_slot(self, alone: bool = False) -> "Slot | None":
         with self._changed:
@@ -65,22 +73,23 @@ class Limit:
                 is_own = isinstance(failure, Rejected | RateLimited) or str(failure) in self._own_failures
                 if is_own or not slot.is_shared:
                     raise
-                crowd, cause = self.size, str(failure)
+                crowd, cause = self.size, failure
         with self.slot(alone=True) as slot:
-            if cause in self._own_failures:
-                raise Failure(cause)
+            if str(cause) in self._own_failures:
+                raise cause
             try:
                 answer = slot.timed(work)
             except Failure as failure:
                 self._own_failures.add(str(failure))
                 raise
-        self.cap(crowd // 2)
+        if not isinstance(cause, NotMade):
+            self.cap(crowd // 2)
         return answer
 
     def _admits(self, slot: "Slot") -> bool:
         if slot.number is not None:
             return self._active < self.size
-        if slot.alone or (0 in self._slots and self._slots[0].alone):
+        if slot.alone or self._is_serial or (0 in self._slots and self._slots[0].alone):
             return not self._slots
         return self._active < self.size and len(self._slots) < self._climb.most
 
@@ -113,6 +122,7 @@ class Limit:
             del self._slots[slot.number]
             self._active -= bool(slot.place)
             slot.was_shared = self._begun > slot.company + 1
+            seconds = None if self._is_serial else seconds
             if seconds is not None and self._is_new:
                 self._is_new = False
                 self._grow(lambda: self._climb.move(FIRST // 2 if seconds >= SLOW else 1))
@@ -158,7 +168,9 @@ class Slot:
         """How many calls were under way once it had its turn. 0 while it waits for another."""
         self.crowd = 0
         """The most that have been since."""
-        self.round = self.company = 0
+        self.round = 0
+        self.company = 0
+        """How many slots had come and gone before it. Any that the limit has begun since was beside it."""
         self.was_shared: bool | None = None
         self.on_release: Callable[[], None] | None = None
         self.waited = 0.0

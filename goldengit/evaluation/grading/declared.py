@@ -74,6 +74,10 @@ class Scorers:
             if fits(labelled, scorer.where) and (not scorer.metric or retrieval.has_relevant(item))
         ]
 
+    @property
+    def has_code(self) -> bool:
+        return any(scorer.function or scorer.command for scorer in self.settings.values())
+
     def width(self) -> int:
         return sum(limit.width for _, limit in list(self._calls.values()))
 

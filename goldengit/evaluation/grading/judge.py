@@ -12,7 +12,7 @@ from typing import Any
 
 from goldengit.clients import env_vars
 from goldengit.clients.chat import Chat, Message, file_parts
-from goldengit.clients.limit import Limit, Slot
+from goldengit.clients.limit import Limit, NotMade, Slot
 from goldengit.clients.redaction import Secrets
 from goldengit.clients.retries import Failure, OutOfQuota, RateLimited, Rejected
 from goldengit.model.errors import BadInput
@@ -44,10 +44,6 @@ GIVE_UP_AFTER = 5
 """Failures in a row after which a judge counts as down, so that a run does not wait on it for hours."""
 
 
-class _GivenUp(Exception):
-    pass
-
-
 class Judge:
     def __init__(
         self,
@@ -60,7 +56,7 @@ class Judge:
         self.identity, self._hash = settings.identity, settings.identity.rpartition("@")[2]
         self.model, self._settings, self._files = settings.model, settings, files
         self._chat: Chat | None = None
-        self._failures, self._last_failure = 0, ""
+        self._answers, self._failures, self._last_failure = 0, 0, ""
         self.limit, self._secrets, self._cache = Limit(), secrets, cache
         self._asked, self._lock = Counter[bytes](), threading.Lock()
         self._answering: str | None = None
@@ -85,22 +81,23 @@ class Judge:
         afresh: bool = False,
     ) -> Score:
         """`replies` end with the one that the question is about. The judge's own is added to `spent`."""
+        answers = self._answers
         try:
             return self._answer(item, replies, question, spent, None if afresh else self._cache)
         except BadInput as error:
             return unverified(error.message)
-        except _GivenUp:
+        except NotMade:
             return unverified(f"the judge was not asked again, after: {self._last_failure}")
         except Failure as failure:
-            # A request that is rejected or turned away says nothing of the next.
-            self._failures += not isinstance(failure, Rejected | RateLimited)
+            # A request that is rejected or turned away says nothing of the next, nor one beside an answer.
+            self._failures += answers == self._answers and not isinstance(failure, Rejected | RateLimited)
             self._failures += GIVE_UP_AFTER * isinstance(failure, OutOfQuota)
             self._last_failure = str(failure)
             return unverified(f"the judge failed: {failure}")
 
     def signature(self) -> str | None:
         """Who answers under the judge's name today. It takes one small call."""
-        with suppress(Failure, _GivenUp):
+        with suppress(Failure):
             return self._signature(self._complete([{"role": "user", "content": "Say yes."}]))
         return None
 
@@ -181,11 +178,13 @@ class Judge:
     def _complete(self, messages: Sequence[Message], preferred: Mapping[str, Any] = {}) -> Reply:
         def call(slot: Slot) -> Reply:
             if self._failures >= GIVE_UP_AFTER:
-                raise _GivenUp
-            return chat.complete(messages, self._settings.timeout, preferred)
+                raise NotMade
+            reply = chat.complete(messages, self._settings.timeout, preferred)
+            self._answers, self._failures = self._answers + 1, 0
+            return reply
 
         chat = self.connect()
-        reply, self._failures = self.limit.call(call), 0
+        reply = self.limit.call(call)
         if (signature := self._signature(reply)) != self._noted and self._cache:
             self._cache.note_signature(self._endpoint(), signature)
         self._answering = self._noted = signature

@@ -1,13 +1,14 @@
 """Making many trials side by side, and telling the system's own errors from those that this causes.
 
 An error beside other calls is tried again alone. If it then succeeds, the rest go one at a time. That
-excuses the error unless errors like it turn out to come and go alone too, which makes it a flake.
+excuses the error, unless errors like it turn out to come and go alone too. Then they are flakes, and count.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from queue import SimpleQueue
 from typing import NamedTuple
 
@@ -15,9 +16,11 @@ from goldengit.clients.limit import Slot
 from goldengit.clients.threads import Ending, Threads, next_ended
 from goldengit.evaluation.runs.stopping import Stopping, kind_of_error
 from goldengit.evaluation.runs.trial import System
-from goldengit.evaluation.targets.protocol import MemoryLost
+from goldengit.evaluation.targets.protocol import STILL_CALLING, MemoryLost
 from goldengit.model.items.item import Item
 from goldengit.model.run import Trial
+from goldengit.model.score import REPLY
+from goldengit.scorers.registry import forbidden_calls
 
 Planned = tuple[Item, int]
 """An item, and the number of one of its trials, from 0."""
@@ -39,6 +42,15 @@ def has_failed_check(trial: Trial) -> bool:
     return any(check.verdict == "fail" for check in trial.checks)
 
 
+def _is_crash(trial: Trial) -> bool:
+    """Whether other calls may be the cause. A blank reply or endless tool calls are the model's own."""
+    if trial.verdict != "error" or has_failed_check(trial):
+        return False
+    is_answered = any(check.criterion == REPLY for check in trial.checks)
+    errors = (reply["error"] for reply in trial.replies if "error" in reply)
+    return not is_answered or any(not error.startswith(STILL_CALLING) for error in errors)
+
+
 @dataclass
 class Batch:
     system: System
@@ -52,7 +64,10 @@ class Batch:
     _postponed: list[tuple[Planned, Trial | None]] = field(default_factory=list)
     """Those of a kind that is known to be the system's own. They do not hold the others up."""
     _erred_alone: dict[str, list[Planned]] = field(default_factory=dict)
-    _recovered: list[tuple[Planned, Trial, Trial]] = field(default_factory=list)
+    _recovered: dict[str, list[tuple[Planned, Trial, Trial]]] = field(default_factory=dict)
+    """By the kind of error, each with that error and its second try. They wait until that is decided."""
+    _witnesses: Counter[str] = field(default_factory=Counter)
+    _flaky: set[str] = field(default_factory=set)
 
     def one_by_one(self, planned: Iterable[Planned], may_begin: Callable[[Planned], bool]) -> None:
         """Only their grading overlaps. `may_begin` is asked while no call is under way."""
@@ -69,25 +84,31 @@ class Batch:
                     self._postpone(each, error)
                 elif not self._recovers(each, error):
                     self.stopping.count(each[0].id, error)
+            self._find_flakes()
         for each, earlier in self._postponed:
-            if earlier:
+            if earlier and kind_of_error(each[0].id, earlier) in self._flaky:
+                self.done(each[0].id, each[1], earlier)
+            elif earlier:
                 self._recovers(each, earlier)
             elif trial := self._alone(each):
                 self.done(each[0].id, each[1], trial)
-        kinds = [kind_of_error(each[0].id, error) for each, error, _ in self._recovered]
-        flaky = set(filter(self._comes_and_goes, set(kinds)))
-        for kind, ((item, number), error, trial) in zip(kinds, self._recovered, strict=True):
-            self.excused += kind not in flaky
-            self.done(item.id, number, error if kind in flaky else trial)
+            self._find_flakes()
+        for (item, number), _, trial in chain.from_iterable(self._recovered.values()):
+            self.excused += 1
+            self.done(item.id, number, trial)
 
     def _make(self, waiting: deque[Planned], may_begin: Callable[[Planned], bool] | None = None) -> None:
-        """Until none is left or there is a suspect, and then until those under way have ended."""
+        """Until none is left or there is a doubt, and then until those under way have ended."""
         limit, alone, threads, under_way = self.system.limit, bool(may_begin), Threads(), 0
+        # A scorer of the user's may read the state that a trial left, before the next changes it.
+        is_in_step = self.jobs == 1 or (alone and self.system.grader.scorers.has_code)
         ended: SimpleQueue[Ending] = SimpleQueue()
         try:
-            while (is_due := waiting and not self._suspects and self.stopping.allows_trial()) or under_way:
+            while (
+                is_due := waiting and not self._has_doubts() and self.stopping.allows_trial()
+            ) or under_way:
                 # The target gets ahead of a slow judge only as far as keeps the judge busy.
-                grading = 0 if self.jobs == 1 else 2 * self.system.grader.width()
+                grading = 0 if is_in_step else 2 * self.system.grader.width()
                 width = (1 if alone else limit.width or 1) + grading
                 has_room = (
                     is_due and ended.empty() and under_way < width and self.stopping.has_room(under_way)
@@ -121,13 +142,14 @@ class Batch:
             self._postponed.append((each, None))
             return
         self.stopping.spend(trial)
-        id, is_crash = each[0].id, trial.verdict == "error" and not has_failed_check(trial)
-        if not (is_crash and was_shared):
-            if is_crash:
-                self._erred_alone.setdefault(kind_of_error(id, trial), []).append(each)
+        id = each[0].id
+        kind = kind_of_error(id, trial) if _is_crash(trial) else None
+        if kind is None or kind in self._flaky or not was_shared:
+            if kind is not None:
+                self._erred_alone.setdefault(kind, []).append(each)
             self.done(id, each[1], trial)
             self.stopping.count(id, trial)
-        elif kind_of_error(id, trial) in self._erred_alone:
+        elif kind in self._erred_alone:
             self._postpone(each, trial)
         else:
             self._suspects.append((each, trial))
@@ -148,15 +170,35 @@ class Batch:
         """A second try that got no answer, as after a rate limit, leaves the error standing."""
         id, trial = each[0].id, self._alone(each)
         if trial and trial.verdict != "error" and len(trial.replies) == len(each[0].inputs):
-            self.system.limit.cap(1)
-            self._recovered.append((each, error, trial))
+            self.system.limit.one_at_a_time(True)
+            self._recovered.setdefault(kind_of_error(id, error), []).append((each, error, trial))
             self.stopping.count(id, trial)
             return True
-        if trial and trial.verdict == "error":
-            self._erred_alone.setdefault(kind_of_error(id, error := trial), []).append(each)
-        self.done(id, each[1], error)
+        if trial and _is_crash(trial):
+            self._erred_alone.setdefault(kind_of_error(id, trial), []).append(each)
+        self.done(
+            id, each[1], trial if trial and (trial.verdict == "error" or has_failed_check(trial)) else error
+        )
         return False
 
-    def _comes_and_goes(self, kind: str) -> bool:
-        again = map(self._alone, self._erred_alone.get(kind, [])[:WITNESSES])
-        return any(trial is None or trial.verdict != "error" for trial in again)
+    def _has_doubts(self) -> bool:
+        return bool(self._suspects or (self._recovered and self._testable() is not None))
+
+    def _testable(self) -> str | None:
+        """A kind of error that a second try made good, and that a trial not yet tried again has had alone."""
+        due = (
+            kind
+            for kind in self._recovered
+            if self._witnesses[kind] < min(WITNESSES, len(self._erred_alone.get(kind, ())))
+        )
+        return next(due, None)
+
+    def _find_flakes(self) -> None:
+        while (kind := self._testable()) is not None:
+            trial = self._alone(self._erred_alone[kind][self._witnesses[kind]])
+            self._witnesses[kind] += 1
+            if trial is None or trial.verdict != "error":
+                self._flaky.add(kind)
+                for (item, number), error, second in self._recovered.pop(kind):
+                    self.done(item.id, number, second if forbidden_calls(second.checks) else error)
+                self.system.limit.one_at_a_time(bool(self._recovered))

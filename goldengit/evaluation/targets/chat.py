@@ -9,7 +9,7 @@ from typing import Any
 from goldengit.clients.chat import Chat, Message, file_parts
 from goldengit.clients.limit import Slot
 from goldengit.clients.retries import Failure, RateLimited
-from goldengit.evaluation.targets.protocol import Attempt, Call, Host, Request, still_due
+from goldengit.evaluation.targets.protocol import STILL_CALLING, Attempt, Call, Host, Request, still_due
 from goldengit.formats import messages as forms
 from goldengit.formats import usage
 from goldengit.formats.chat_input import as_sent, is_chat
@@ -96,9 +96,7 @@ def _played(
             answer = still_due(results.get(name, [_NO_ANSWER]), used[name])[0]
             used[name] += 1
             thread.append({"role": "tool", "tool_call_id": at(entry, "id"), "content": as_text(answer)})
-    steps[-1]["error"] = (
-        f"the model was still calling tools after {count(most, 'step')}: see `target.max_steps`"
-    )
+    steps[-1]["error"] = f"{STILL_CALLING} after {count(most, 'step')}: see `target.max_steps`"
     return steps
 
 

@@ -28,6 +28,9 @@ ENVIRONMENT = threading.RLock()
 """Held while a callable has this process's variables set for a profile."""
 
 
+STILL_CALLING = "the model was still calling tools"
+
+
 class MemoryLost(Failure):
     """The worker was replaced in the middle of a trial, so what the earlier calls left in memory is gone."""
 

@@ -27,6 +27,10 @@ class Crowd:
         self.now = self.most = 0
         self._lock = threading.Lock()
 
+    def forget_at(self, trials):
+        """A `progress` after which `most` is about the rest of the run."""
+        return lambda done, total: setattr(self, "most", 0) if done == trials else None
+
     def __enter__(self):
         with self._lock:
             self.now += 1
@@ -217,15 +221,33 @@ def crashing(crashes):
 
 def test_a_crash_that_comes_and_goes_alone_too_is_not_excused(repo):
     items(repo, 30)
-    run = repo.dataset.run(crashing(lambda number, times: number % 5 == 1 and times == 1)[0], jobs=4)
-    assert (verdicts(run), run.retried_alone) == ({"pass": 24, "error": 6}, 0)
+    target, _, crowd = crashing(lambda number, times: number % 5 == 1 and times == 1)
+    run = repo.dataset.run(target, jobs=4, progress=crowd.forget_at(20))
+    assert (verdicts(run), run.retried_alone, crowd.most > 1) == ({"pass": 24, "error": 6}, 0, True)
+
+
+def test_a_blank_reply_gets_no_second_try(repo, serve):
+    server = serve(
+        lambda heard: time.sleep(0.2) or heard.reply(" " if heard is server.heard[0] else "30 days")
+    )
+    items(repo, 4)
+    assert (verdicts(repo.dataset.run(server.url)), len(server.heard)) == ({"pass": 3, "error": 1}, 4)
+
+
+def test_a_judge_that_fails_on_some_items_is_still_asked_about_the_others(repo, serve):
+    def judge(heard):
+        heard.reply(b"no", 403) if "BREAKS" in str(heard.body) else time.sleep(0.2) or heard.chat(YES)
+
+    repo.configure(judge={"base_url": serve(judge).url, "model": "m"})
+    for number in range(60):
+        repo.item(f"ans-{number:04}", rubric="BREAKS" if number < 16 and number % 2 else "kind")
+    assert verdicts(repo.dataset.run(lambda request: "30 days")) == {"pass": 52, "unverified": 8}
 
 
 def test_a_crash_that_stays_is_an_error_and_the_run_stays_concurrent(repo):
     items(repo, 40)
     target, calls, crowd = crashing(lambda number, times: number % 5 == 1)
-    late = lambda done, total: setattr(crowd, "most", 0) if done == 20 else None  # noqa: E731
-    run = repo.dataset.run(target, jobs=4, progress=late)
+    run = repo.dataset.run(target, jobs=4, progress=crowd.forget_at(20))
     assert (verdicts(run), run.retried_alone) == ({"pass": 32, "error": 8}, 0)
     assert (max(calls.values()), crowd.most > 1) == (2, True)
 
