@@ -65,7 +65,7 @@ def _item(dataset: str, pair: Pair, reasons: list[str]) -> ElementTree.Element:
             "system-out" if by else None,
             text=f"passed by {some(by)}, who overruled the machine",
         )
-    state = "accepted" if pair.accepted else "broke" if pair.change < 0 else "did not pass"
+    state = "accepted" if pair.accepted and pair.before else "broke" if pair.change < 0 else "did not pass"
     return _case(group, pair.id, "skipped", f"{state}, and does not block", words.explain(pair))
 
 

@@ -14,6 +14,7 @@ from goldengit.evaluation.gate.verdict import Judgement, Reference
 from goldengit.evaluation.runs.create import UNTRIED
 from goldengit.model.run import Result, Run, Trial
 from goldengit.model.score import SPENDING, scorer_of
+from goldengit.storage.git.trees import GitTree
 
 
 @dataclass
@@ -34,7 +35,7 @@ class References:
     def __iter__(self) -> Iterator[Reference]:
         systems, baseline = self.systems, self.systems.baseline
         test = systems.base.base_test(baseline, systems.candidate)
-        excusing = replace(test, accepted=self.accepted)
+        excusing = replace(test, accepted={*self.accepted, *self._new_items()})
         first = Reference(
             HeldAgainst("baseline", baseline.name),
             baseline,
@@ -63,6 +64,19 @@ class References:
             return list(ids)
         made = self.answers.asked(ids)
         return [id for id in ids if id in made and all(trial.verdict == "fail" for trial in made[id])]
+
+    def _new_items(self) -> set[str]:
+        """What a branch adds while it leaves the system alone. If those fail, no change has broken them."""
+        systems, base = self.systems, self.systems.base
+        added = [
+            id
+            for id, each in systems.candidate.results.items()
+            if not (each.is_sound or id in systems.baseline.results)
+        ]
+        if not (added and base.commit and systems.base_is(systems.candidate)) or systems.has_other_pins:
+            return set()
+        there = GitTree(systems.workspace.repo, base.commit).files(f"{base.own.folder}/items")
+        return {id for id in added if base.own.item_path(id) not in there}
 
     def _stand_in(self, ids: Sequence[str]) -> Mapping[str, Trial]:
         """A base that shares the candidate's change would make any break look like a flake."""

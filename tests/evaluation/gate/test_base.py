@@ -315,3 +315,15 @@ def test_items_with_side_effects_are_asked_again_only_with_a_reset(bot, reset):
     bot.answers(ans_0000=["never", *["30 days"] * 20])
     found = bot.gate(verdict="pass" if reset else "blocked")
     assert bool(found["extra_calls"]) == bool(bot.calls("old")) == reset
+
+
+def test_adding_the_items_of_an_incident_blocks_nothing_but_changing_the_system_too_does(bot):
+    bot.answers(ans_0020="crash", ans_0021="crash", ans_0022="never")
+    bot.begin(10)
+    bot.branch()
+    for id in ids(20, 23):
+        bot.item(id, risk="high")
+    bot.merge()
+    assert bot.gate(verdict="pass")["failing_high_risk"] == ids(20, 23)
+    bot.write("bot.py", bot.read("bot.py") + "# Changed\n")
+    bot.gate(verdict="blocked")
