@@ -48,9 +48,11 @@ class JudgeRecord:
 
     @classmethod
     def behind(cls, run: Run, grades: Grades, *others: Run) -> "JudgeRecord | None":
-        """None if none of the run's verdicts rests on a judge. The runs are as people have graded them."""
+        """None if none of the run's verdicts and scores rests on a judge. The runs are as people have graded them."""
         trials = (trial for each in run.results.values() for trial in each.trials) if run.judge else ()
-        answering = {score.by for trial in trials if not trial.people for score in by_judge(trial)}
+        # A grade takes the place of the judge's verdict, but not of its number.
+        scores = (score for trial in trials for score in trial.checks if not (trial.people and score.verdict))
+        answering = {score.by for score in scores if score.by.startswith("judge:")}
         return cls.of(run.judge, grades, (*others, run), answering) if answering else None
 
     @property

@@ -1,6 +1,7 @@
 """`demo`: the commands that a team would type, run on the example in a new repository."""
 
 import os
+import re
 import runpy
 import shlex
 import shutil
@@ -62,10 +63,18 @@ def _start() -> None:
     for key, value in GIT_CONFIG.items():
         _run(f"git config {key} {value}")
     _type("goldengit init support")
-    litter = ("__pycache__", "orders.db", "runs", "*.pdf", *(f"{id}.yaml" for id in ADDED_LATER))
+    litter = (
+        "__pycache__",
+        "orders.db",
+        "runs",
+        "releases",
+        "CHANGELOG.md",
+        "*.pdf",
+        *(f"{id}.yaml" for id in ADDED_LATER),
+    )
     for path in (BOT, DATASET):
         ignore = shutil.ignore_patterns(*litter)
-        shutil.copytree(shipped(path), path, ignore=ignore, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        shutil.copytree(shipped(path), path, ignore=ignore, copy_function=_copy, dirs_exist_ok=True)
     Path(".gitignore").write_text("__pycache__/\n/*.html\n/invoice.pdf\n")
     Path("invoice.pdf").write_bytes(runpy.run_path(f"{BOT}/invoice.py")["pdf"]())
     _run(f"git add .gitignore {BOT}")
@@ -78,7 +87,7 @@ def _start() -> None:
 def _grow() -> None:
     say("\n# The set moves on: four new items, and one retirement.")
     for id in ADDED_LATER:
-        shutil.copyfile(shipped(f"{DATASET}/items/{id}.yaml"), f"{DATASET}/items/{id}.yaml")
+        _copy(shipped(f"{DATASET}/items/{id}.yaml"), f"{DATASET}/items/{id}.yaml")
     _type("goldengit retire ans-0107 --reason 'The phone line has closed'")
     _type("goldengit bump minor -m 'Cover shipping'")
 
@@ -106,6 +115,11 @@ def _compare() -> None:
     _run("git commit -m 'Keep the run of v2'")
     _type("goldengit report -o report.html")
     _type("goldengit compare v1.0.0 v2.0.0 --html comparison.html", code=Refused.exit_code)
+
+
+def _copy(source: str | Path, target: str) -> None:
+    """As it was before the example's own release, since the demo makes its releases itself."""
+    Path(target).write_bytes(re.sub(rb"(?m)^added_in: .*\n", b"", Path(source).read_bytes()))
 
 
 def _type(command: str, code: int = 0) -> None:

@@ -12,7 +12,7 @@ from goldengit import Inconclusive, Run
 from goldengit.api import TIMEOUT, NothingFailed, parse_overrides
 from goldengit.cli import options
 from goldengit.cli.commands import runs
-from goldengit.cli.output import note
+from goldengit.cli.output import note, say_json
 
 _FILTERS = ("slice", "risk", "scenario", "id")
 
@@ -119,6 +119,8 @@ def run(at: str | None, keep: bool, baseline: bool, dataset: str | None, as_json
             made = opened.run(for_baseline=baseline, **keywords)
     except NothingFailed as error:
         note(error.message)
+        if as_json:
+            say_json({"fixed": [], "verdicts": {}})
         return
     if made.stopped:
         runs.conclude(opened, made, False, False, None, as_json)

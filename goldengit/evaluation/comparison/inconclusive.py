@@ -128,7 +128,10 @@ def _open_scores(baseline: Run, candidate: Run, evidence: Evidence) -> Iterator[
                 f"{_items(ids, evidence, 'changed or left')}; if they regressed, {gap.name} would block",
                 accept,
             ),
-            "large": (f"{gap.name} is far worse, on too few for a test: {_items(ids, evidence)}", accept),
+            "large": (
+                f"{gap.name} is far worse, though no test can show it yet: {_items(ids, evidence)}",
+                accept,
+            ),
         }[gap.kind]
         yield InconclusiveReason(cause, fix)
 

@@ -19,7 +19,7 @@ from goldengit.stats.paired import holm, sign_flip_real
 
 PASS_RATE = "pass_rate"
 LEVEL = 0.05
-"""Two-sided, for all the tests against the best together."""
+"""Two-sided, and shared among the tests against the best."""
 
 Values = Mapping[str, Sequence[float]]
 """For each shared item, its value in each run."""

@@ -30,7 +30,10 @@ def with_people(comparison: Comparison, candidate: Run, grades: Grades, settings
     found = replace(comparison, corrected=corrected, judge=judge)
     if found.reasons or not (judge and least) or (judge.kappa is not None and judge.kappa >= least):
         return found
-    fix = Fix("grade a sample, and commit the grades", f"goldengit grade {candidate.name} --sample 50")
+    fix = Fix(
+        "give any rubric scorer a `min`, grade a sample, and commit the grades",
+        f"goldengit grade {candidate.name} --sample 50",
+    )
     fix = (
         fix
         if judge.kappa is None

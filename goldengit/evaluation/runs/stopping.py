@@ -12,12 +12,13 @@ from goldengit.model.score import ANSWERED
 SAME_ERRORS = 10
 _NEARLY = 1 - 1e-9
 
+_TURN = re.compile(r"^turn \d+: ").sub
 _PARTICULARS = re.compile(r"[\w-]*\d[\w-]{5,}").sub
 """A request's id or a time stamp. A status code or a line number is shorter."""
 
 
 def kind_of_error(id: str, trial: Trial) -> str:
-    return _PARTICULARS("", re.sub(rf"(?<!\w){re.escape(id)}(?!\w)", "", trial.reason))
+    return _PARTICULARS("", re.sub(rf"(?<!\w){re.escape(id)}(?!\w)", "", _TURN("", trial.reason)))
 
 
 class Watch(Protocol):

@@ -44,6 +44,12 @@ def test_a_comparison_is_broken_down_by_scenario_and_failure_type(bot):
 def test_ten_like_errors_stop_a_run_that_then_resumes(repo):
     for id in ids(30):
         repo.item(id)
+    repo.item(
+        "ans-0003",
+        input=None,
+        must_include=None,
+        turns=[{"input": "Hi"}, {"input": "And?", "must_include": ["30"]}],
+    )
     calls, is_down = [], True
 
     def target(request):
@@ -55,7 +61,7 @@ def test_ten_like_errors_stop_a_run_that_then_resumes(repo):
     assert (len(calls), run.finished, "same error" in run.stopped) == (10, False, True)
     is_down = False
     run = repo.dataset.run(target, resume=run)
-    assert (len(calls), run.finished, run.stopped, goldengit.summarise(run).open.passed) == (40, True, "", 30)
+    assert (len(calls), run.finished, run.stopped, goldengit.summarise(run).open.passed) == (41, True, "", 30)
 
 
 def test_errors_that_the_baseline_had_stop_nothing_and_new_ones_never_pass(bot):
