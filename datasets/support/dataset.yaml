@@ -25,3 +25,6 @@ reset: python3 examples/support_bot/orders.py
 slices:
   refunds:
     watch: [examples/support_bot/help_centre.md]
+
+waivers:
+  - {item: ans-0101, path: docs/guides/fix.md, reason: "goldengit's manual shows it, and the bot does not read that"}

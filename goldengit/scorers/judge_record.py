@@ -48,7 +48,7 @@ class JudgeRecord:
 
     @classmethod
     def behind(cls, run: Run, grades: Grades, *others: Run) -> "JudgeRecord | None":
-        """None if none of the run's verdicts and scores rests on a judge. The runs are as people have graded them."""
+        """None if no verdict or score of the run rests on a judge. The runs are as people graded them."""
         trials = (trial for each in run.results.values() for trial in each.trials) if run.judge else ()
         # A grade takes the place of the judge's verdict, but not of its number.
         scores = (score for trial in trials for score in trial.checks if not (trial.people and score.verdict))

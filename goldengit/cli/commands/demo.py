@@ -118,8 +118,9 @@ def _compare() -> None:
 
 
 def _copy(source: str | Path, target: str) -> None:
-    """As it was before the example's own release, since the demo makes its releases itself."""
-    Path(target).write_bytes(re.sub(rb"(?m)^added_in: .*\n", b"", Path(source).read_bytes()))
+    """Without the example's own release and waiver: the demo makes its releases, and has no manual."""
+    released = rb"(?m)^added_in: .*\n|(?s:\n<!-- goldengit: .*)|(?s:\nwaivers:.*)"
+    Path(target).write_bytes(re.sub(released, b"", Path(source).read_bytes()))
 
 
 def _type(command: str, code: int = 0) -> None:
