@@ -12,3 +12,4 @@ author: rk
 reviewer: ms
 created: '2026-09-02'
 reviewed: '2026-09-09'
+added_in: 1.0.0
