@@ -6,6 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import httpx
 
@@ -14,6 +15,7 @@ from benchmarks.repositories import build
 from benchmarks.timing import ENVIRONMENT, GOLDENGIT
 
 ITEMS, DRAFTS, REPEAT = 10_000, 200, 15
+GRADING = "run=second&what=all"
 PAGES = {
     "Overview": "/",
     "Items": "/items?page=100",
@@ -29,9 +31,13 @@ PAGES = {
     "A search of it, by score": "/runs/first/second?q=days&slice=slice-1&score=seconds",
     "One item in it": "/runs/first/second?item=ans-005000",
     "A ranking": "/ranking?run=first&run=second",
+    "The choice of what to grade": "/grade",
+    "The next output to grade": f"/grade/next?{GRADING}",
     "Try": "/try",
     "Changes": "/changes",
     "After the overview: what to do": "/attention",
+    "After the overview: outputs to grade": "/grade/attention",
+    "After its page: the machine against people": "/grade/judge/figures",
     "After the overview: scores over releases": "/trends",
     "After the overview: the audit": "/health",
     "After Changes: the next release": "/changes/release",
@@ -60,11 +66,17 @@ def _measure(client: httpx.Client) -> None:
     client.headers["X-Goldengit"] = "1"
     shown: dict[str, str] = {}
 
-    def look() -> None:
-        shown.update(re.findall(r'name="(id|saw)" value="([^"]+)"', client.get("/review/next").text))
+    def look(path: str = "/review/next") -> None:
+        shown.update(re.findall(r'name="(id|saw|key)" value="([^"]+)"', client.get(path).text))
 
     print("| Request | First time | Median | Slowest |\n|---|--:|--:|--:|")
     _row("A saved verdict", lambda: client.post("/review", data={**shown, "action": "approve"}), look)
+    _row("The start of grading", lambda: client.post("/grade/start", data=dict(parse_qsl(GRADING))))
+    _row(
+        "A saved grade, with a note",
+        lambda: client.post(f"/grade?{GRADING}", data={**shown, "action": "fail", "note": "Too vague"}),
+        lambda: look(f"/grade/next?{GRADING}"),
+    )
     for title, path in PAGES.items():
         _row(title, lambda path=path: client.get(path))
     typed = {"id": "ans-005000", "item.must_include": "a while"}

@@ -27,6 +27,7 @@ from goldengit.dataset.releases.tags import NewTags as NewTags
 from goldengit.dataset.review.decisions import Reviewed as Reviewed
 from goldengit.dataset.review.decisions import ReviewQueue as ReviewQueue
 from goldengit.dataset.submit.pending import Pending as Pending
+from goldengit.dataset.submit.pending import PendingGrades as PendingGrades
 from goldengit.dataset.submit.pending import PendingItem as PendingItem
 from goldengit.dataset.submit.send import Submitted as Submitted
 from goldengit.dataset.synthetic.generate import Drafted as Drafted

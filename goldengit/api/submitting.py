@@ -9,7 +9,7 @@ from goldengit.model.releases.version import FIRST
 
 class Submitting(Base):
     def pending(self, *, held_out: bool = False, fetch: bool = False) -> "goldengit.Pending":
-        """The items that differ from what was last committed or sent, and what became of the sent ones.
+        """The items and grades that are neither committed nor sent, and what became of the sent ones.
 
         `fetch` first asks the remote whether the branch was merged.
         """
@@ -30,6 +30,7 @@ class Submitting(Base):
         self,
         ids: Iterable[str] | Mapping[str, str] = (),
         *,
+        grades: Iterable[str] = (),
         message: str = "",
         by: str | None = None,
         co_authors: Sequence[str] = (),
@@ -38,8 +39,8 @@ class Submitting(Base):
         """Commit pending items to a branch, through the hooks, and push it if there is a remote.
 
         The branch starts from the release branch, and takes further commits until it is merged. Where `ids`
-        maps each id to its pending `digest`, an item that has changed since is refused. Without ids, it only
-        pushes. `addresses` gives people's e-mail addresses by name.
+        maps each id to its pending `digest`, an item that has changed since is refused. `grades` are the
+        paths of pending grades. With neither, it only pushes. `addresses` gives e-mail addresses by name.
 
             done = dataset.submit(["ans-0001"], message="Cover the new refund window")
             print(done.branch, done.findings)
@@ -51,7 +52,8 @@ class Submitting(Base):
         known = {repo.config("user.name") or "": repo.config("user.email"), **addresses}
         names = dict.fromkeys(" ".join(name.split()) for name in (self.person(by), *co_authors))
         saw = ids if isinstance(ids, Mapping) else dict.fromkeys([ids] if isinstance(ids, str) else ids)
-        return submit(self.workspace, saw, message, [(name, known.get(name) or NO_ADDRESS) for name in names])
+        people = [(name, known.get(name) or NO_ADDRESS) for name in names]
+        return submit(self.workspace, saw, list(grades), message, people)
 
     def catch_up(self) -> int:
         """As `git pull --ff-only`, in a work tree that still has items that were sent and then merged.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from goldengit.model.errors import BadInput, Fix
+from goldengit.model.items.item import Item
 from goldengit.model.snapshot import Snapshot, folder_of
 from goldengit.model.tree import DATASETS
 from goldengit.model.words import did_you_mean, some
@@ -87,6 +88,11 @@ class Workspace:
         """The work tree's settings, at the cost of one file."""
         start = Snapshot(self.name, WorkTree(self.repo))
         return load_part(start, {start.settings_path}).whole()
+
+    def item_alone(self, id: str) -> Item | None:
+        """An item of the work tree, at the cost of one file; None if that file does not give it."""
+        start = Snapshot(self.name, WorkTree(self.repo))
+        return load_part(start, {f"{self.folder}/items/{id}.yaml"}).items.get(id)
 
     def committed(self, like: Snapshot, ref: str = "HEAD") -> Snapshot | None:
         """The dataset at a commit; None if there is no such commit."""

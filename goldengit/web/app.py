@@ -19,6 +19,7 @@ from goldengit.web.screens import (
     attachments,
     changes,
     editing,
+    grading,
     importing,
     items,
     name,
@@ -29,11 +30,12 @@ from goldengit.web.screens import (
 )
 from goldengit.web.visit import MAX_UPLOAD, Site, Visit
 
-SCREENS = (overview, editing, importing, attachments, items, review, runs, trying, changes, name)
+SCREENS = (overview, editing, importing, attachments, items, review, grading, runs, trying, changes, name)
 NAVIGATION = {
     "/": "Overview",
     "/items": "Items",
     "/review": "Review",
+    "/grade": "Grade",
     "/runs": "Runs",
     "/try": "Try",
     "/changes": "Changes",

@@ -31,7 +31,10 @@ class StateFile:
 
 
 class Edits(StateFile):
-    """Who changed which item in the app since it was last sent. It tells their work from an engineer's."""
+    """Who changed which item, or wrote which file of grades, in the app since it was last sent.
+
+    It tells their work from an engineer's.
+    """
 
     def __init__(self, dataset: Dataset) -> None:
         super().__init__(dataset, "edits")

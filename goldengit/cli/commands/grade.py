@@ -81,7 +81,7 @@ def grade(
         )
         note(queue.notices)
         if is_asking:
-            _report(_ask_each(opened, ref, queue, who), as_json)
+            _report(_ask_each(opened, queue, who), as_json)
         elif sheet:
             written = opened.grade_sheet(queue, sheet)
             say_result(written, as_json, f"Wrote {count(len(queue.outputs), 'output')} to {sheet}")
@@ -130,7 +130,7 @@ def _report(saved: NewGrades, as_json: bool) -> None:
         raise saved.refused
 
 
-def _ask_each(dataset: Dataset, ref: str, queue: GradeQueue, who: dict[str, Any]) -> NewGrades:
+def _ask_each(dataset: Dataset, queue: GradeQueue, who: dict[str, Any]) -> NewGrades:
     """Each grade is saved as it is given, so that quitting loses nothing."""
     done: list[NewGrades | None] = []
     while len(done) < len(queue.outputs):
@@ -144,7 +144,7 @@ def _ask_each(dataset: Dataset, ref: str, queue: GradeQueue, who: dict[str, Any]
             done.append(None)
         elif key != "u":
             verdict: Any = "pass" if key == "p" else "fail"
-            done.append(dataset.grade(ref, key=output.key, verdict=verdict, note=why, **who))
+            done.append(dataset.grade(output, verdict=verdict, note=why, **who))
         elif done and (last := done.pop()):
             dataset.undo_grade(last)
     saved = list(filter(None, done))

@@ -38,7 +38,7 @@ def catch_up(workspace: Workspace) -> int:
 def _pull(workspace: Workspace, known: ledger.Ledger, head: str, tip: str) -> None:
     repo, disk = workspace.repo, WorkTree(workspace.repo)
     incoming = GitTree(repo, tip).changed_since(GitTree(repo, head))
-    own = (f"{workspace.folder}/items/", f"{workspace.folder}/files/")
+    own = tuple(f"{workspace.folder}/{name}/" for name in ("items", "files", "grades"))
     changed = disk.changed_since(GitTree(repo, head), workspace.folder) | known.files.keys()
     ours = dict(disk.read([path for path in changed & incoming if path.startswith(own)], MAX_BYTES + 1))
     committed, theirs = (versions.at(repo, commit, ours) for commit in (head, tip))

@@ -4,7 +4,7 @@ A sent file stays in the work tree, so git alone cannot tell it from one that is
 the sending is noted. Whether it was merged or pulled is read from git each time.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -88,6 +88,10 @@ def read(workspace: Workspace) -> Ledger:
             else:
                 dropped[path] = noted[path]
     return Ledger(release_branch, repo.remote_of(release_branch), tip, files, dropped)
+
+
+def has_sent(workspace: Workspace, paths: Iterable[str]) -> bool:
+    return _file(workspace).exists() and not read(workspace).files.keys().isdisjoint(paths)
 
 
 def write(workspace: Workspace, files: Mapping[str, Sent]) -> None:

@@ -1,4 +1,4 @@
-"""The items whose changes are still to be sent, and those that are on their way."""
+"""The items and grades that are still to be sent, and those that are on their way."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,13 +7,14 @@ from pathlib import PurePath
 from typing import Literal
 
 from goldengit.dataset.submit import ledger, versions
+from goldengit.model.grades import GRADES, HELD_OUT, read_grades
 from goldengit.model.held_out import withheld
 from goldengit.model.items.fields import FINGERPRINTED, Fields
 from goldengit.model.items.item import MAX_BYTES, Item
 from goldengit.model.pointer import SUFFIX
 from goldengit.model.snapshot import Snapshot
 from goldengit.storage.git.trees import GitTree, WorkTree
-from goldengit.storage.loader import load_part
+from goldengit.storage.loader import MAX_RECORD_BYTES, load_part
 from goldengit.storage.workspace import Workspace
 
 
@@ -34,6 +35,21 @@ class PendingItem:
 
 
 @dataclass(frozen=True)
+class PendingGrades:
+    """A new file of grades. It tells no verdict, since others may yet grade the same outputs."""
+
+    path: str
+    """For `Dataset.submit`."""
+    held_out: bool
+    """If so, only a pointer is sent to git, and the other fields are empty."""
+    by: str = ""
+    ids: Sequence[str] = ()
+    """The item of each grade."""
+    sample: int = 0
+    """The size of a random sample that was drawn."""
+
+
+@dataclass(frozen=True)
 class Pending:
     """What is still to be sent to a branch, and what became of what was sent."""
 
@@ -48,6 +64,10 @@ class Pending:
     """The ids of the items that were merged, and that this work tree has yet to pull."""
     release_branch: str
     remote: str | None
+    grades: Sequence[PendingGrades] = ()
+    has_waiting_grades: bool = False
+    """Whether the branch has grades too."""
+    has_merged_grades: bool = False
 
 
 def pending(workspace: Workspace, held_out: bool) -> Pending:
@@ -55,9 +75,15 @@ def pending(workspace: Workspace, held_out: bool) -> Pending:
     branch = known.open.branch if known.open else None
     here = repo.commit(f"refs/heads/{branch}") if branch else None
     there = repo.commit(f"refs/remotes/{known.remote}/{branch}") if here and known.remote else None
-    sent = {
-        PurePath(path).stem: known.files[path] for path in sorted(known.files) if not path.endswith(SUFFIX)
-    }
+    items, grades = (
+        {
+            path: each
+            for path, each in sorted(known.files.items())
+            if path.startswith(f"{workspace.folder}/{name}/")
+        }
+        for name in ("items", GRADES)
+    )
+    sent = {PurePath(path).stem: each for path, each in items.items()}
     return Pending(
         [_described(each, held_out) for each in unsent(workspace, known).values()],
         branch,
@@ -66,6 +92,35 @@ def pending(workspace: Workspace, held_out: bool) -> Pending:
         [id for id, each in sent.items() if each.merged],
         known.release_branch,
         known.remote,
+        [_grades_in(path, source) for path, source in unsent_grades(workspace, known).items()],
+        any(not each.merged for each in grades.values()),
+        any(each.merged for each in grades.values()),
+    )
+
+
+def unsent_grades(workspace: Workspace, known: ledger.Ledger) -> dict[str, bytes]:
+    """By path. Such a file is never edited, so only new ones count."""
+    if not (workspace.path / GRADES).is_dir():
+        return {}
+    folder, disk, head = (
+        f"{workspace.folder}/{GRADES}",
+        WorkTree(workspace.repo),
+        GitTree.head(workspace.repo),
+    )
+    new = disk.files(folder).keys() - known.files.keys() - (head.files(folder).keys() if head else set())
+    return dict(
+        disk.read(
+            sorted(path for path in new if path.endswith((".yaml", HELD_OUT + SUFFIX))), MAX_RECORD_BYTES
+        )
+    )
+
+
+def _grades_in(path: str, source: bytes) -> PendingGrades:
+    if path.endswith(SUFFIX):
+        return PendingGrades(path, held_out=True)
+    file = read_grades(source, path)
+    return PendingGrades(
+        path, False, file.by, [row.id for row in file.grades], max(file.samples.values(), default=0)
     )
 
 

@@ -1,4 +1,4 @@
-"""Committing pending items to a branch that starts from the release branch, and pushing it."""
+"""Committing pending items and grades to a branch that starts from the release branch, and pushing it."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,9 +10,11 @@ from goldengit.clients.redaction import Secrets
 from goldengit.dataset.checks.commit import check_commit
 from goldengit.dataset.submit import ledger, versions
 from goldengit.dataset.submit.ledger import Ledger, Sent
-from goldengit.dataset.submit.pending import Unsent, unsent
+from goldengit.dataset.submit.pending import Unsent, unsent, unsent_grades
 from goldengit.model.errors import BadInput, Fix, GoldengitError, Refused
 from goldengit.model.finding import Finding
+from goldengit.model.grades import GRADES, HELD_OUT
+from goldengit.model.pointer import SUFFIX, read_pointer
 from goldengit.model.words import count, some
 from goldengit.storage import transaction
 from goldengit.storage.dvc import objects
@@ -38,7 +40,11 @@ class Submitted:
 
 
 def submit(
-    workspace: Workspace, saw: Mapping[str, str | None], message: str, people: Sequence[tuple[str, str]]
+    workspace: Workspace,
+    saw: Mapping[str, str | None],
+    grades: Sequence[str],
+    message: str,
+    people: Sequence[tuple[str, str]],
 ) -> Submitted:
     """`people` are names and addresses: the author's, then the co-authors'."""
     with ledger.locked(workspace):
@@ -46,9 +52,10 @@ def submit(
             refresh(workspace)
         known = ledger.read(workspace)
         branch = known.open.branch if known.open else None
-        if saw:
-            chosen = _chosen(workspace, known, saw)
-            branch, findings = _commit(workspace, known, chosen, _message(message, chosen, people), people[0])
+        if saw or grades:
+            chosen, new = _chosen(workspace, known, saw), _chosen_grades(workspace, known, grades)
+            message = _message(message, chosen, bool(new), people)
+            branch, findings = _commit(workspace, known, chosen, new, message, people[0])
             if findings:
                 return Submitted(None, findings=findings)
         if not (branch and known.remote):
@@ -90,8 +97,29 @@ def _chosen(workspace: Workspace, known: Ledger, saw: Mapping[str, str | None]) 
     return [found[id] for id in saw]
 
 
+def _chosen_grades(workspace: Workspace, known: Ledger, paths: Sequence[str]) -> dict[str, bytes]:
+    found = unsent_grades(workspace, known) if paths else {}
+    if not found.keys() >= set(paths):
+        raise Refused("some grades were taken back or sent meanwhile", "look again, and then send")
+    if known.remote and any(path.endswith(SUFFIX) for path in paths):
+        _held_out_remote(workspace)  # A commit that cannot be pushed would hold up everyone's changes.
+    return {path: found[path] for path in paths}
+
+
+def _held_out_remote(workspace: Workspace) -> str:
+    if not (remote := workspace.settings_only().settings.held_out.remote):
+        fix = "have an engineer set `held_out.remote`, and send the rest meanwhile"
+        raise BadInput("there is no private storage for grades of held-out items", fix)
+    return remote
+
+
 def _commit(
-    workspace: Workspace, known: Ledger, chosen: Sequence[Unsent], message: str, author: tuple[str, str]
+    workspace: Workspace,
+    known: Ledger,
+    chosen: Sequence[Unsent],
+    grades: Mapping[str, bytes],
+    message: str,
+    author: tuple[str, str],
 ) -> tuple[str | None, list[Finding]]:
     repo, earlier = workspace.repo, known.open
     parent = repo.commit(f"refs/heads/{earlier.branch}") if earlier else known.tip
@@ -100,7 +128,7 @@ def _commit(
         fix = "have an engineer commit the dataset there first"
         raise Refused(f"the dataset {workspace.name} is not on {where} yet", fix)
     content = {path: data for each in chosen for path, data in each.files.items()}
-    theirs, files, findings = versions.at(repo, parent, content), {}, []
+    theirs, files, findings = versions.at(repo, parent, [*content, *grades]), dict(grades), []
     for each in chosen:
         for path, ours in each.files.items():
             if merged := versions.combined(each.before[path], ours, theirs.get(path)):
@@ -125,11 +153,12 @@ def _commit(
     head, noted = versions.at(repo, repo.commit(), content), {**known.dropped, **known.files}
     waiting = {path: sent for path, sent in known.files.items() if not sent.merged}
     noted |= {path: replace(sent, branch=branch) for path, sent in waiting.items()}
+    fork = earlier.fork if earlier else parent
+    noted |= {path: Sent(branch, commit, fork, ours, None, None) for path, ours in grades.items()}
     for each in chosen:
         for path, ours in each.files.items():
             if ours != each.before[path]:
                 base = waiting[path].base if path in waiting else each.before[path]
-                fork = earlier.fork if earlier else parent
                 noted[path] = Sent(branch, commit, fork, ours, base, head.get(path))
     ledger.write(workspace, noted)
     return branch, []
@@ -140,21 +169,26 @@ def _new_branch(dataset: str) -> str:
     return f"goldengit/{dataset}-{date.today()}-{token_hex(2)}"
 
 
-def _message(subject: str, chosen: Sequence[Unsent], people: Sequence[tuple[str, str]]) -> str:
+def _message(
+    subject: str, chosen: Sequence[Unsent], has_grades: bool, people: Sequence[tuple[str, str]]
+) -> str:
     """It names items only by id, since a commit's message reaches more people than a held-out item may."""
     ids = [each.item.id for each in chosen]
-    subject = subject.strip() or f"Update {some(ids) if len(ids) < 4 else count(len(ids), 'item')}"
+    update = f"Update {some(ids) if len(ids) < 4 else count(len(ids), 'item')}"
+    subject = subject.strip() or (update + ", and grade outputs" * has_grades if ids else "Grade outputs")
+    listed = f"Items: {some(ids, 50)}\n\n" if ids else ""
     trailers = "".join(f"Co-authored-by: {name} <{address}>\n" for name, address in people[1:])
-    return f"{subject}\n\nItems: {some(ids, 50)}\n\n{trailers}"
+    return f"{subject}\n\n{listed}{trailers}"
 
 
 def _push(workspace: Workspace, known: Ledger, remote: str, branch: str) -> None:
     repo = workspace.repo
     if not (base := repo.commit(f"refs/remotes/{remote}/{known.release_branch}")):
         raise Refused(f"{remote} has no {known.release_branch} yet", "have an engineer push it first")
+    trees = GitTree(repo, repo.git("rev-parse", f"refs/heads/{branch}")), GitTree(repo, base)
     ours, published = (
         {pointer.md5: path for path, pointer in load(tree, workspace.name, items=False).pointers.items()}
-        for tree in (GitTree(repo, repo.git("rev-parse", f"refs/heads/{branch}")), GitTree(repo, base))
+        for tree in trees
     )
     # The bytes go first, so that no published pointer dangles.
     if new := {md5: path for md5, path in ours.items() if md5 not in published}:
@@ -163,4 +197,14 @@ def _push(workspace: Workspace, known: Ledger, remote: str, branch: str) -> None
             raise BadInput("there is no shared storage for the attachments", fix)
         if sent.lost:
             raise BadInput(f"{some(sent.lost.values())}: missing or damaged here", "attach the file again")
+    _push_held_out_grades(workspace, *trees)
     branches.push(repo, remote, branch)
+
+
+def _push_held_out_grades(workspace: Workspace, ours: GitTree, published: GitTree) -> None:
+    folder, ending = f"{workspace.folder}/{GRADES}", HELD_OUT + SUFFIX
+    pointers = ours.read(ours.files(folder, ending).keys() - published.files(folder, ending).keys(), 1 << 16)
+    if new := {read_pointer(source, path).md5: path for path, source in pointers}:
+        sent = objects.push(workspace.repo, new, _held_out_remote(workspace))
+        if sent is None or sent.lost:
+            raise BadInput("the grades of held-out items did not reach their storage", "ask an engineer")

@@ -95,10 +95,14 @@ class _Case(NamedTuple):
     answer: Answer
 
 
-def calibrate(workspace: Workspace, refs: Sequence[str], overrides: Mapping[str, Any]) -> Calibration:
+def calibrate(
+    workspace: Workspace, refs: Sequence[str], overrides: Mapping[str, Any], ask: bool
+) -> Calibration:
     """Without `refs`, all the runs that have the latest one's grader."""
     if others := [name for name in overrides if not name.startswith("judge.")]:
         raise BadInput(f"`{others[0]}` is not a setting of the judge", "give one such as judge.model")
+    if overrides and not ask:
+        raise BadInput("another judge cannot be tried without asking it")
     grades, found = stored_grades.load(workspace), _runs(workspace, refs)
     populations = {run.name: Population.of(run) for run in found}
     withheld = {item.id for item in workspace.snapshot().items.values() if item.held_out}
@@ -114,11 +118,11 @@ def calibrate(workspace: Workspace, refs: Sequence[str], overrides: Mapping[str,
     grader = replace(Grader.of(settings, workspace), grades=Grades())
     judge = grader.judge.identity if grader.judge else ""
     spared = [case for case in cases if case.run.judge == judge and _was_spared(case.answer.trial)]
-    own = _judged_again(workspace, cases if overrides else spared, grader)
+    own = _judged_again(workspace, cases if overrides else spared, grader) if ask else {}
     now = [_Case(run, answer._replace(trial=own.get(answer.key, answer.trial))) for run, answer in cases]
     if overrides and not any(any(by_judge(trial)) for trial in own.values()):
         raise Inconclusive(f"that judge gave no verdict on the graded outputs: {_why_not(own)}")
-    files = () if overrides else _remember(workspace, now, judge, grades)
+    files = _remember(workspace, now, judge, grades) if ask and not overrides else ()
     decided = [
         case
         for case in now

@@ -29,6 +29,7 @@ class Ungraded:
     key: str
     """Names this very output, for `Dataset.grade`."""
     _answer: Answer = field(repr=False)
+    _judge: str = field(repr=False)
 
     @property
     def replies(self) -> list[Reply]:
@@ -58,6 +59,10 @@ class GradeQueue:
     done: int
     """How many more would be here, but have their grade."""
     notices: Sequence[str] = ()
+    drawn: int = 0
+    """The size of the largest random sample that anyone has drawn from these outputs."""
+    files: Sequence[str] = ()
+    """Where a new draw was noted."""
 
     def as_json(self) -> dict[str, Any]:
         return {"outputs": [each.as_json() for each in self.outputs], "done": self.done}
@@ -73,6 +78,7 @@ class Wanted:
     again: bool = False
     ids: Sequence[str] = ()
     release: bool = False
+    disputes: bool = False
 
     def __post_init__(self) -> None:
         if self.sample is not None and self.sample < 1:
@@ -127,9 +133,12 @@ def queue(
         raise BadInput(f"there is no such output of {some(sorted(unknown))} to grade")
     chosen = [each for each in answers.values() if not wanted.ids or each.result.id in wanted.ids]
     due = [each for each in chosen if wanted.ids or _waits(each, grades, by, wanted.again)]
+    due = [each for each in due if not wanted.disputes or grades.of(each.key)]
     items = visible_items(workspace, found, wanted.release)
     outputs = [
-        Ungraded(items[each.result.id], short_key(each), each) for each in due if each.result.id in items
+        Ungraded(items[id], short_key(each), each, _judge_of(each, found))
+        for each in due
+        if (id := each.result.id) in items
     ]
     lacking = (
         f"Left out {count(len(due) - len(outputs), 'output')} whose item has changed or been held out since"
@@ -139,7 +148,23 @@ def queue(
         for each in populations
         if wanted.sample and each.units and wanted.sample > grades.sample_size(each.identity)
     }
-    return GradeQueue(outputs, len(chosen) - len(due), [lacking] * (len(outputs) < len(due))), drawn
+    notices, size = [lacking] * (len(outputs) < len(due)), grades.sample_size(populations[0].identity)
+    return GradeQueue(outputs, len(chosen) - len(due), notices, max(size, wanted.sample or 0)), drawn
+
+
+def still_waits(workspace: Workspace, output: Ungraded, by: str, again: bool, release: bool) -> bool:
+    if held_out_among(workspace, [output._answer]) and not release:
+        return False
+    return _waits(output._answer, stored_grades.load(workspace, release), by, again)
+
+
+def held_out_among(workspace: Workspace, answers: Iterable[Answer]) -> set[str]:
+    """The ids of the items that were held out in the run, or have been since."""
+    results = [answer.result for answer in answers]
+    # A queue asks about one item at each step, and need not wait for all the others to be looked at.
+    today = workspace.item_alone(results[0].id) if len(results) == 1 else None
+    items = {today.id: today} if today else workspace.snapshot().items
+    return {each.id for each in results if each.held_out or (each.id in items and items[each.id].held_out)}
 
 
 def visible_items(workspace: Workspace, found: Iterable[Run], release: bool) -> dict[str, Item]:
@@ -147,6 +172,10 @@ def visible_items(workspace: Workspace, found: Iterable[Run], release: bool) -> 
     today = workspace.snapshot().items
     items = {id: item for run in found for id, item in items_of(workspace, run).items()}
     return {id: item for id, item in items.items() if release or not today.get(id, item).held_out}
+
+
+def _judge_of(answer: Answer, found: Iterable[Run]) -> str:
+    return next(run.judge for run in found if run.results.get(answer.result.id) is answer.result)
 
 
 def _all_units(run: Run, release: bool) -> list[Unit]:

@@ -1,12 +1,12 @@
 """Giving grades, under the rules of review."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from goldengit.clients.redaction import Secrets
-from goldengit.evaluation.people.queue import short_key
+from goldengit.evaluation.people.queue import Ungraded, held_out_among, short_key
 from goldengit.evaluation.people.samples import Answer, Population
 from goldengit.model.errors import BadInput, Fix, GoldengitError, Refused
 from goldengit.model.grades import GRADES, Grades, PassOrFail, Row
@@ -53,6 +53,11 @@ class NewGrades:
 
     def as_json(self) -> dict[str, Any]:
         return {"graded": len(self.ids), "ids": self.ids, "disputed": self.disputed, "files": self.files}
+
+
+def of_queue(output: Ungraded) -> tuple[Answer, str]:
+    """With the judge of its run."""
+    return output._answer, output._judge
 
 
 class Outputs:
@@ -115,10 +120,10 @@ def require_fit(by: str, settings: Settings) -> None:
 
 def save(workspace: Workspace, given: Sequence[Given]) -> NewGrades:
     with transaction.locked(workspace.repo):
-        settings = workspace.without_items().settings
+        settings = workspace.settings_only().settings
         for by in {each.by for each in given}:
             require_fit(by, settings)
-        private = _held_out(workspace, (each.answer for each in given))
+        private = held_out_among(workspace, (each.answer for each in given))
         before, secrets = (
             stored_grades.load(workspace, bool(private)),
             Secrets(settings.values, workspace.repo.root),
@@ -157,7 +162,8 @@ def undo(workspace: Workspace, files: Sequence[str]) -> None:
         raise BadInput(f"these are not grades of {workspace.name}")
     if repo.commit() and repo.records("ls-tree", "--name-only", "-z", "HEAD", "--", *files):
         raise Refused("these grades are committed", "grade the outputs again")
-    repo.git("rm", "--quiet", "--cached", "--force", "--ignore-unmatch", "--", *files)
+    if staged := repo.records("ls-files", "-z", "--", *files):
+        repo.git("rm", "--quiet", "--cached", "--force", "--", *staged)
     workspace.write(dict.fromkeys(files))
 
 
@@ -168,13 +174,6 @@ def row_for(answer: Answer, judge: str, verdict: PassOrFail | None = None, note:
         return Row(answer.result.id, *answer.key, verdict, note)
     judged: PassOrFail = "pass" if trial.verdict == "pass" else "fail"
     return Row(answer.result.id, *answer.key, verdict, note, judge, judged, spelled(Trial(judged, said)))
-
-
-def _held_out(workspace: Workspace, answers: Iterable[Answer]) -> set[str]:
-    """In the run, or since."""
-    today = workspace.snapshot().items
-    results = (answer.result for answer in answers)
-    return {each.id for each in results if each.held_out or (each.id in today and today[each.id].held_out)}
 
 
 def _safe(note: str, settings: Settings, secrets: Secrets) -> str:

@@ -13,6 +13,7 @@ from goldengit.evaluation.comparison.scores import NOTICEABLE_SECONDS
 from goldengit.model.grouping import grouped
 from goldengit.model.items.fields import EXPECTATIONS, INPUTS, steps
 from goldengit.model.items.item import Item
+from goldengit.model.reply import Reply
 from goldengit.model.run import Graded, Trial
 from goldengit.model.score import SPENDING, Score, Verdict, worst
 from goldengit.model.words import count, shorten, some
@@ -80,6 +81,11 @@ def of_two_items(
 
 def of_trial(trial: Trial, mask: Mask = str, room: int = ROOM) -> Output:
     return _output(trial, _alone(_texts(_reply_fields(trial), mask), room))
+
+
+def of_replies(replies: Sequence[Reply], mask: Mask = str, room: int = ROOM) -> Sequence[Excerpt]:
+    """What the system did, for someone who must not see a verdict."""
+    return of_trial(Trial("unverified", replies=replies), mask, room).excerpts
 
 
 def of_two_trials(
