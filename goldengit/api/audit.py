@@ -66,17 +66,20 @@ class Health(Runs):
         """
         from goldengit.dataset.audit.duplicates import for_sharing
         from goldengit.dataset.checks.leak_warning import exposure
+        from goldengit.evaluation.runs.summary import summarise
         from goldengit.report.html.dataset import page
 
         workspace, snapshot, runs = self._work_tree, self.snapshot, self.runs()
         whole = [each.run.name for each in runs if each.is_whole]
+        latest = self.show_run(whole[-1]) if whole else None
         html = page(
             replace(snapshot, items={item.id: item for item in withheld(snapshot.items.values())}),
             unreleased=snapshot.unreleased.level,
             findings=[for_sharing(finding) for finding in self.audit().findings],
             runs=runs,
-            latest=open_part(self.show_run(whole[-1])) if whole else None,
+            latest=latest and open_part(latest),
             trends=self.trends(),
+            summary=summarise(latest) if latest else None,
         )
         path = Path(output or workspace.path / "runs" / "local" / "report.html")
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -152,8 +152,6 @@ def test_a_bad_choice_is_refused_and_notes_nothing(bot, start_app, wrong):
 def test_held_out_outputs_are_for_those_invited_and_their_grades_stay_private(bot, start_app):
     bot.add_dvc_remote("vault", default=False)
     bot.begin(1, (), {"ans-0000": {"held_out": True}}, "--release", held_out={"remote": "vault"})
-    if not bot.dataset.pending().remote:
-        bot.publish()
     app = start_app(bot)
     outsider, insider = app.client(app.invite("ms")), app.client(app.invite("jo", "--held-out"))
     address = start(insider, **ALL, release="on")
@@ -168,11 +166,30 @@ def test_held_out_outputs_are_for_those_invited_and_their_grades_stay_private(bo
     [path] = ticked(insider)
     assert path not in outsider.get("/changes").text
     assert outsider.post("/changes", data={"grades": path}).status_code == 403
-    assert insider.post("/changes", data={"grades": path}).status_code == 204
+    assert insider.post("/changes", data={"grades": path}).text == ""
     pending = bot.dataset.pending()
     assert pending.pushed
     md5 = re.search(r"md5: '?(\w+)", bot.git("show", f"{pending.branch}:{path}").out)[1]
     assert list((bot.root.parent / "vault").rglob(md5[2:]))
+
+
+def test_every_page_of_a_run_shows_who_overruled_what(bot, start_app):
+    bot.begin(12, wrong=ids(1))
+    bot.run("run", "--name", "later")
+    for output in bot.dataset.grade_queue("later", sample=12).outputs:
+        bot.dataset.grade(output, verdict="pass", note="Right after all", by="jo")
+    client, file = start_app(bot).client(), bot.root.parent / "page.html"
+
+    def of_the_run():
+        return [bot.dataset.report(file).path.read_text(), client.get("/runs/later").text]
+
+    assert all("By people’s grades: 100" in page for page in of_the_run())
+    bot.run("compare", "first", "later", "--html", str(file))
+    for page in (file.read_text(), client.get("/runs/first/later").text, *of_the_run()):
+        assert re.search(r"(?s)Overruled by people.*ans-0000.*jo.*Right after all", page)
+    assert "jo overruled 1 verdict" in client.get("/ranking?run=first&run=later").text
+    bot.item("ans-0000", held_out=True)
+    assert not any("Overruled by people" in page for page in of_the_run())
 
 
 def test_no_page_asks_the_judge(repo, serve, start_app):

@@ -135,7 +135,7 @@ class RunRows(Rows):
     def __init__(self, summary: Summary, outputs: Sequence[Output], settings: Settings) -> None:
         self.summary, self._settings = summary, settings
         self.has_outputs = summary.run.has_outputs
-        self._outputs = {each.result.id: each for each in outputs}
+        self.outputs = {each.result.id: each for each in outputs}
         results = (each.result for each in outputs)
         rows = [Row(each.id, _outcomes(each), each.slice, each.risk) for each in results]
         rows.sort(key=lambda row: (_RUN_OUTCOMES.index(row.outcomes[0]), row.risk != "high"))
@@ -143,7 +143,7 @@ class RunRows(Rows):
 
     def drawn(self, id: str, wanted: Filter) -> Answered:
         """In a list, an item has the first trial of each verdict."""
-        item, trials = self._outputs[id].item, self._outputs[id].result.trials
+        item, trials = self.outputs[id].item, self.outputs[id].result.trials
         room = ROOM_ALONE if wanted.item else excerpts.ROOM
         shown = trials if wanted.item else list({each.verdict: each for each in trials[::-1]}.values())[::-1]
         found = self.values(wanted.score).get(id)
@@ -156,14 +156,14 @@ class RunRows(Rows):
         )
 
     def _values(self, score: str) -> Iterator[tuple[str, Value]]:
-        results = [each.result for each in self._outputs.values()]
+        results = [each.result for each in self.outputs.values()]
         scale = Scale.of(score, self._settings.lower_is_better(score), results, {})
         for each in results:
             if (value := scale.value(each, is_due(each, score))) is not None:
                 yield each.id, Value(value, -value if scale.lower_is_better else value)
 
     def _texts(self, id: str) -> Iterator[str]:
-        return _texts(self._outputs[id].item, self._outputs[id].result)
+        return _texts(self.outputs[id].item, self.outputs[id].result)
 
 
 class ComparedRows(Rows):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from goldengit.dataset.audit.finding import AuditFinding
 from goldengit.evaluation.comparison.trends import Trend
+from goldengit.evaluation.runs.summary import Summary
 from goldengit.model.grouping import grouped
 from goldengit.model.held_out import visible
 from goldengit.model.items.item import Item, Retirement, Review
@@ -72,8 +73,9 @@ def page(
     runs: Sequence[Listed],
     latest: Run | None,
     trends: Mapping[str, Trend],
+    summary: Summary | None = None,
 ) -> str:
-    """`latest` is the last of the whole runs, with its results and outputs."""
+    """`latest` is the last of the whole runs, with its results and outputs, and `summary` is of that run."""
     items, whole = visible(snapshot.items.values()), [each for each in runs if each.is_whole]
     room = min(ITEM_ROOM, LIST_ROOM // (len(items) or 1))
     slices = grouped(snapshot.active, lambda item: item.slice).items()
@@ -92,6 +94,7 @@ def page(
         whole=whole,
         latest=Latest.of(snapshot, whole[-1], latest) if latest else None,
         trends=trends,
+        summary=summary,
         drawn=len({each.listed.run.name for trend in trends.values() for each in trend.readings}),
         leading=next((each for each in trends.values() if each.readings[-1].listed == whole[-1]), None),
         coverage=sorted(slices, key=lambda each: (-len(each[1]), each[0])),

@@ -14,6 +14,7 @@ from goldengit.rules.context import RuleContext
 # A dataset's README and dataset.yaml are not among these: they hold the team's text, even a system prompt.
 _MAINTAINED = re.compile(
     rf"({DATASETS}/[^/]+)/(?:(?:items|releases)/[^/]+\.yaml|files/.+\.dvc|CHANGELOG\.md"
+    r"|grades/[^/]+\.held-out\.yaml\.dvc"
     r"|runs/(?:baselines\.yaml|local/report\.html|(?:local/)?[^/]+\.(?:outputs|held-out|journal)\.jsonl(?:\.dvc)?))",
     re.DOTALL,
 ).fullmatch
