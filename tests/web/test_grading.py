@@ -38,6 +38,7 @@ def verdicts(clone):
 def test_from_a_sample_by_keyboard_to_a_merged_branch(bot, start_app, follow):
     bot.write("datasets/support/GUIDELINES.md", "- A month is 30 days.")
     bot.begin(3, wrong=ids(3))
+    bot.publish()
     bot.write("mine.txt", "staged")
     bot.git("add", "mine.txt")
     index = bot.git("ls-files", "--stage").out
@@ -80,8 +81,7 @@ def test_from_a_sample_by_keyboard_to_a_merged_branch(bot, start_app, follow):
     expect(page.locator(".matrix td.number")).to_have_text(["0", "1", "0", "1"])
     expect(page.locator(".finding")).to_contain_text("<b>fine</b> as it is")
 
-    if bot.dataset.pending().remote:
-        bot.git("push", "origin", f"{branch}:main")
+    bot.git("push", "origin", f"{branch}:main")
     assert bot.dataset.catch_up() == 1
     assert bot.git("status", "--short").out.split() == ["A", "mine.txt"]
 
@@ -140,6 +140,12 @@ def test_a_queue_follows_what_happens_beside_it(bot, start_app):
     assert "has been sent" in press(client, address, "undo").text
     assert verdicts(bot).count("pass") == 1
     assert [each.by for each in bot.dataset.pending().grades] == ["jo"]
+    address = start(client, run="first", what="one", item=id)
+    press(client, address, "fail", shown(client, address)[1])
+    assert "pass" not in verdicts(bot)
+    assert (
+        client.post("/grade/start", data={"run": "first", "what": "one", "item": hidden}).status_code == 403
+    )
 
 
 @pytest.mark.parametrize("wrong", [{"size": "0"}, {"size": "many"}, {"run": "gone"}, {"against": "first"}])
@@ -152,6 +158,7 @@ def test_a_bad_choice_is_refused_and_notes_nothing(bot, start_app, wrong):
 def test_held_out_outputs_are_for_those_invited_and_their_grades_stay_private(bot, start_app):
     bot.add_dvc_remote("vault", default=False)
     bot.begin(1, (), {"ans-0000": {"held_out": True}}, "--release", held_out={"remote": "vault"})
+    bot.publish()
     app = start_app(bot)
     outsider, insider = app.client(app.invite("ms")), app.client(app.invite("jo", "--held-out"))
     address = start(insider, **ALL, release="on")

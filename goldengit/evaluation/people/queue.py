@@ -102,7 +102,9 @@ def queue(
     workspace: Workspace, ref: str, by: str | None, wanted: Wanted
 ) -> tuple[GradeQueue, Mapping[str, int]]:
     """The second part has the samples that are newly drawn, for the caller to save."""
-    found = [with_outputs(workspace, each, wanted.release) for each in (wanted.against, ref) if each]
+    found = [
+        with_outputs(workspace, each, wanted.release) for each in (wanted.against, ref) if each is not None
+    ]
     grades = stored_grades.load(workspace, wanted.release)
     populations = [
         Population.between(found[0], found[1], held_out)

@@ -25,6 +25,7 @@ KINDS = {
     ),
     "again": ("Second opinions", "Outputs that others have graded. It shows how well people agree."),
     "disputes": ("Disputes", "People disagree on these, and your grade decides."),
+    "one": ("One item", "Also if you have graded it before, and have changed your mind."),
 }
 USUAL_SIZE = 50
 
@@ -37,6 +38,7 @@ class Choice(NamedTuple):
     against: str = ""
     size: int = USUAL_SIZE
     release: bool = False
+    item: str = ""
 
     def at(self, path: str) -> str:
         return f"{path}?{urlencode({name: value for name, value in self._asdict().items() if value})}"
@@ -46,6 +48,7 @@ class Sitting(Queue[Ungraded]):
     def __init__(self, visit: Visit, choice: Choice) -> None:
         found = visit.dataset.grade_queue(
             choice.run,
+            *filter(None, [choice.item]),
             against=choice.against or None,
             sample=choice.size if choice.what == "sample" else None,
             flips=choice.what == "flips",
@@ -83,7 +86,9 @@ def start(visit: Visit) -> Response:
     choice = _choice(visit, {name: visit.text(name) for name in Choice._fields})
     if choice.what == "flips" and not choice.against:
         raise BadInput("that takes two runs", "choose the one to compare with")
-    if choice.against == choice.run:
+    if choice.what == "one" and not choice.item:
+        raise BadInput("no item is named", "give its id")
+    if choice.against and choice.against == choice.run:
         raise BadInput("a run does not differ from itself", "choose another one to compare with")
     return visit.go(Sitting(visit, choice).choice.at("/grade/next"))
 
@@ -190,7 +195,8 @@ def _choice(visit: Visit, given: Mapping[str, str]) -> Choice:
     if (release := bool(given.get("release"))) and not visit.visitor.held_out:
         raise HTTPException(403, "Only people who were invited to the held-out part can grade it")
     against = given.get("against", "") if what in ("sample", "flips") else ""
-    return Choice(given.get("run", ""), what, against, int(size), release)
+    item = visit.item(given["item"]).id if what == "one" and given.get("item") else ""
+    return Choice(given.get("run", ""), what, against, int(size), release, item)
 
 
 def _sitting(visit: Visit, choice: Choice) -> Sitting | None:
@@ -204,7 +210,7 @@ def _next(visit: Visit, sitting: Sitting) -> Ungraded | None:
     choice = sitting.choice
     while sitting.ahead:
         output = sitting.entries[sitting.ahead[0]]
-        if visit.dataset.needs_grade(
+        if choice.item or visit.dataset.needs_grade(
             output, again=choice.what == "again", release=choice.release, by=visit.by
         ):
             return output
