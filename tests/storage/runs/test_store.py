@@ -186,7 +186,7 @@ def test_a_run_of_bare_verdicts_needs_no_dvc(released, save_run):
         ('["pass"]', "[]", "not a run as goldengit wrote it"),
         ('"trials": 1', '"trials": "1"', "not a run as goldengit wrote it"),
         ('"ans-0002"', '"ans-0001"', "not a run as goldengit wrote it"),
-        ('"ans-0002"', "<<<<<<< HEAD\n", "base.json:26:"),
+        ('"ans-0002"', "<<<<<<< HEAD\n", "base.json:27:"),
         ('"format": 2', '"format": 3', "upgrade goldengit"),
     ],
 )
