@@ -74,6 +74,11 @@ def taken_apart(content: Any) -> Message:
     )
 
 
+def names_reasoning(text: str) -> bool:
+    """Whether a phrase or a pattern is about the tags of reasoning, which no check sees."""
+    return bool(re.search(rf"<[/?\\]{{0,3}}{_TAGS}\b|\b{_TAGS}>", text, re.I) or _NESTED.search(text))
+
+
 def ending(finish_reason: Any) -> str | None:
     """`length`, `content_filter` or `error`, however the provider spells it; None for a whole reply."""
     said = str(finish_reason).lower()

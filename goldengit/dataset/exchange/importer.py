@@ -121,6 +121,9 @@ def import_items(
 ) -> Imported:
     """Add the new rows. Options also update items whose row was edited, and retire those without one."""
     mapped = import_rows.read(file, assignments)
+    if options.sync and mapped.is_one_page:
+        cause = f"{file.name} is one page of a longer list, so a sync would retire the other pages' items"
+        raise Refused(cause, Fix("join the rows of all pages in one list, or only update", "--update"))
     mapped = import_rows.unsigned(mapped) if options.as_drafts else mapped
     with workspace.changing() as before:
         mapped, redacted = import_redaction.redacted(mapped, before) if options.redact else (mapped, [])

@@ -8,8 +8,9 @@ from functools import cached_property
 from statistics import median_low
 from typing import Any, TypeVar
 
+from goldengit.evaluation.recording.same_question import shows
 from goldengit.evaluation.runs.create import MAX_TRIALS
-from goldengit.formats.chat_input import as_sent, is_chat
+from goldengit.formats.chat_input import as_chat, as_sent
 from goldengit.formats.results.saved import Saved
 from goldengit.formats.tables.columns import FIELD_BY_NAME
 from goldengit.formats.tables.rows import fold
@@ -115,7 +116,7 @@ class _Finder:
         if saved.id not in (None, ""):
             return self.identified(saved)
         named = next(filter(None, map(self.named, saved.names)), None)
-        asking = self.made_of(saved.variables) or self.asking(saved.input)
+        asking = self.made_of(saved.variables) or self.asking(saved.input) or self.captured(saved)
         # A tool numbers cases that have no id, and its number may be another item's id.
         if named and (not asking or any(item is named for item in asking)):
             return named
@@ -160,6 +161,17 @@ class _Finder:
         with suppress(RecursionError):
             return [item for inputs in readings for item in self.index.get(_key(inputs), ())]
         return []
+
+    def captured(self, saved: Saved) -> list[Item]:
+        """The items that were made from this trace, and whose personal data was replaced."""
+        asked = saved.input if isinstance(saved.input, list) else [saved.input]
+        made = (item for trace in dict.fromkeys(saved.traces) for item in self.by_trace.get(trace, ()))
+        return [item for item in made if len(item.inputs) == len(asked) and shows(asked, item.inputs)]
+
+    @cached_property
+    def by_trace(self) -> Mapping[str, list[Item]]:
+        items = self.snapshot.items.values()
+        return grouped(items, lambda item: str(item.fields.get("metadata", {}).get("trace_id")))
 
     def made_of(self, variables: Sequence[Mapping[str, Any]]) -> list[Item]:
         """The items whose input is some of the variables: as many as possible, or the likeliest one."""
@@ -213,7 +225,7 @@ class _Finder:
 def _key(inputs: list[Any]) -> str:
     """A cell, or a tool that sends only text, spells a structured input as JSON."""
     values = (from_cell("input", each.strip()) if isinstance(each, str) else each for each in inputs)
-    return loose_key([as_sent(each) if is_chat(each) else each for each in values])
+    return loose_key([as_sent(chat) if (chat := as_chat(each)) else each for each in values])
 
 
 def _agrees(item: Item, variables: Sequence[Mapping[str, Any]]) -> bool:

@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from goldengit.clients.threads import together
 from goldengit.evaluation.grading.grader import Grader, Stop
 from goldengit.evaluation.grading.numbers import spent_by, values_of
 from goldengit.evaluation.grading.parse_reply import MEASURES, as_reply, measures
 from goldengit.evaluation.grading.rescore import with_scorers
-from goldengit.evaluation.recording import match_results
+from goldengit.evaluation.recording import match_results, same_question
 from goldengit.evaluation.runs.create import begin, finished
 from goldengit.evaluation.runs.options import RunOptions
+from goldengit.formats.dotted import along
 from goldengit.formats.results import Results
 from goldengit.formats.results.saved import Saved
 from goldengit.model.errors import BadInput
@@ -70,6 +71,9 @@ def record(
     saved = match_results.of_system([each for file in files for each in file.saved], system)
     everything = match_results.match(saved, snapshot, run.results.keys())
     matches = [(item, each) for item, each in everything if item.id in run.results]
+    stale = [item for item, each in matches if not same_question.is_asked(item, each)]
+    if stale:
+        matches = [(item, same_question.checked(item, each)) for item, each in matches]
     match_results.require_same_items(matches, today.releases)
     grader = Grader.of(today.settings.with_pins(run.pins), workspace)
     rows = match_results.each_or_refuse(
@@ -88,6 +92,8 @@ def record(
             (item for item, _ in everything if item.id not in run.results), release
         ):
             notify(notice)
+        if stale:
+            notify(same_question.notice(stale))
     return run
 
 
@@ -120,15 +126,29 @@ def _replies(item: Item, saved: Saved, field: str | None) -> list[Reply]:
         return []
     if not any(value is not None for key, value in saved.reply.items() if key not in MEASURES):
         return [cast(Reply, {"output": None, **measures(saved.reply)})]
-    reply = as_reply({"output": None, **saved.reply}, field)
+    reply = _reply({"output": None, **saved.reply}, field)
     turns = saved.reply.get("output") if item.fields.get("turns") else None
     if isinstance(turns, str):
         with suppress(ValueError, RecursionError):
             turns = json.loads(turns)
     if not (turns and isinstance(turns, list)):
         return [reply]
-    *earlier, last = (as_reply(turn, field) for turn in turns)
+    *earlier, last = (_reply(turn, field) for turn in turns)
     return [*earlier, cast(Reply, {key: value for key, value in reply.items() if key in saved.reply} | last)]
+
+
+def _reply(saved: Any, field: str | None) -> Reply:
+    """`target.output` names the answer in what a traced application returned, as it does in a live run."""
+    if field == "." and isinstance(saved, dict) and isinstance(saved.get("output"), str):
+        field = None if "output" in (saved.get("returned") or saved) else field  # The row is no answer.
+    if field and isinstance(saved, dict) and isinstance(whole := saved.get("returned"), dict):
+        inner = whole.get("output", whole)
+        for data in (inner,) if field == "." else (inner, whole):
+            if isinstance(data, dict | list) and (path := along(data, field)):
+                return as_reply({**saved, "output": "" if path[-1] is None else data}, field)
+        if isinstance(inner, dict) and "messages" in inner:
+            saved = {**saved, "output": inner}
+    return as_reply(saved, field)
 
 
 def _trial(grader: Grader, row: _Row) -> Trial:

@@ -71,7 +71,7 @@ def _flat(case: Cells, metrics: dict[str, Cells]) -> Cells:
         common.remark(
             cells, "`match: similar` stands in for ROUGE-1, but stems no words and compares numbers"
         )
-    if any(isinstance(call, dict) for turn in turns for call in turn.get("must_call", ())):
+    if any("must_call" in turn for turn in turns) and not metrics[_CALLS].get("ignore_args"):
         common.remark(cells, "A call may now have more arguments than those listed")
     case.pop("creation_timestamp", None)
     return common.with_metadata(cells, case)

@@ -21,6 +21,14 @@ def literal(text: str) -> str:
     return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
 
 
+def as_it_came(pattern: str) -> str:
+    """Anchored, so that `must_match` does not also try it without the reply's Markdown and 1,000's comma."""
+    flag, rest = ("(?i)", pattern[4:]) if pattern.startswith("(?i)") else ("", pattern)
+    if rest.replace("|", "").isalpha() or re.match(r"\\A|\^", rest):  # Neither splits a word.
+        return pattern
+    return rf"{flag}\A[\s\S]*" + (f"(?:{rest})" if "|" in rest else rest)
+
+
 def from_javascript(pattern: str) -> str | None:
     renamed = {"$": r"\Z", "[^]": r"[\s\S]", "[]": "(?!)"}
     parts = []

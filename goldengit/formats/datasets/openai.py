@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from goldengit.formats.chat_input import is_chat
+from goldengit.formats.chat_input import as_chat
 from goldengit.formats.datasets import common
 from goldengit.formats.datasets.common import Cells
 from goldengit.formats.tables.columns import FIELD_BY_NAME
@@ -14,12 +14,12 @@ COLUMNS: tuple[str, ...] = ()
 def recognises(table: Table) -> bool:
     if {"input", "turns"} & {FIELD_BY_NAME.get(fold(column)) for column in table.columns}:
         return "ideal" in table.columns and any(isinstance(r.cells.get("ideal"), list) for r in table.rows)
-    return _is_one_chat(table) or any(is_chat(row.cells.get("messages")) for row in table.rows)
+    return _is_one_chat(table) or any(as_chat(row.cells.get("messages")) for row in table.rows)
 
 
 def _is_one_chat(table: Table) -> bool:
     """In a file of one line, the messages look like its rows."""
-    return table.part == "messages" and is_chat([row.cells for row in table.rows])
+    return table.part == "messages" and bool(as_chat([row.cells for row in table.rows]))
 
 
 def flatten(table: Table) -> Table:

@@ -6,7 +6,7 @@ from typing import Any
 
 from goldengit.formats.datasets import common
 from goldengit.formats.datasets.common import Cells, Converted
-from goldengit.formats.datasets.js_patterns import literal
+from goldengit.formats.datasets.js_patterns import as_it_came, literal
 from goldengit.formats.tables.rows import Table
 from goldengit.model.items.fields import Fields, criteria_of
 from goldengit.model.items.item import Item
@@ -66,7 +66,8 @@ def _criteria(name: str, arguments: Any, case: Fields) -> Fields | None:
     if name == "Contains" and common.is_export(case.get("metadata")):
         return {"must_include": texts}
     if name in _SUBSTRINGS:  # Our phrases are whole words in any case.
-        return {_SUBSTRINGS[name]: ["(?i)" * (named.get("case_sensitive") is False) + literal(texts[0])]}
+        pattern = "(?i)" * (named.get("case_sensitive") is False) + literal(texts[0])
+        return {_SUBSTRINGS[name]: [as_it_came(pattern) if name == "Contains" else pattern]}
     return {"reference": texts[0], "match": "exact"} if name == "Equals" else None
 
 

@@ -39,7 +39,10 @@ class Saved:
     """Without an id: the case's named values, in each form that the file has. Some of them are the input."""
     fingerprint: Any = None
     reply: Mapping[str, Any] = field(default_factory=dict)
-    """`output` and what was reported beside it. None stands for not reported."""
+    """`output` and what was reported beside it. None stands for not reported. A trace also has the mapping
+    that the application `returned`, in which a setting may name another answer."""
+    traces: Sequence[str] = ()
+    """The ids of the traces that it was read from."""
     trial: Any = None
     """As the file numbers it."""
     system: str = ""

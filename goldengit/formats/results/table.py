@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
+from goldengit.formats.messages import ending
 from goldengit.formats.results.numbers import measures_in
 from goldengit.formats.results.saved import Saved, parse_verdict
 from goldengit.formats.tables.columns import USUAL_NAMES
@@ -101,7 +102,11 @@ def _result(place: str, cells: Mapping[str, Any], mapped: Collection[str]) -> Sa
     # Some runners put the reason for an ordinary failure under `error`.
     if error and str(error).strip().casefold() not in _NO_ERROR:
         verdict, reason = "error" if verdict in (None, "pass") else verdict, reason or as_text(error)
+    if verdict == "pass" and (ended := ending(cells.get("finish_reason"))) in ("length", "error"):
+        verdict, reason = "unverified", f"the reply was cut off: {ended}"
     reply = {field: cells.get(field) for field in _REPLY}
+    if all(value is None for field, value in reply.items() if field != "finish_reason"):
+        reply["finish_reason"] = None  # Alone, it is no reply.
     for field in ("sources", "tool_calls"):
         reply[field] = _listed(reply[field])
     # Beside a verdict or an output, a column that is called `cost` or `scores` may hold anything.

@@ -20,6 +20,7 @@ def read(conversations: Iterable[Conversation], name: str) -> Iterator[Saved]:
             id=turns[0].item,
             input=questions if questions[1:] else next(iter(questions), None),
             reply={"output": listed} if replies[1:] else _alone(replies[0]),
+            traces=[turn.spans[0].trace for turn in turns],
             duration=None if None in seconds else sum(filter(None, seconds)),
         )
 

@@ -1,5 +1,6 @@
 """Which column holds which field. Where that is unclear, the user is asked."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from typing import Any
@@ -29,10 +30,20 @@ USUAL_NAMES = {
 }
 FIELD_BY_NAME = {fold(name): field for field in FIELDS for name in (field, *USUAL_NAMES.get(field, ()))}
 
+_EXPECTATION = re.compile(
+    "expected|expectations?|reference|ideal|groundtruths?|(?:expected|reference|groundtruth|ideal|gold|golden"
+    "|correct|target)(?:answer|output|response|result|label|solution|behaviou?r|trajectory|tool|toolcall"
+    "|tooluse|source|sourceid|file|keyword|fact)s?"
+).fullmatch
 _ALWAYS_MAPPED = {"id", "input", "reference", "held_out", *(name for name in CRITERIA if "_" in name)}
 """A column with such a name is always that field, so a value that does not fit is an error."""
 _WORTH_ASKING = [name for name, field in FIELD_BY_NAME.items() if field in CRITERIA or field == "held_out"]
 _TYPES: dict[str, Any] = {"array": list, "object": dict, "boolean": bool, "number": int | float}
+
+
+def is_expectation(name: str) -> bool:
+    """Whether a key beside a question holds what is expected. A bare `target` or `answer` may be an input."""
+    return bool(_EXPECTATION(fold(name))) or FIELD_BY_NAME.get(fold(name), "").startswith("must_")
 
 
 def choose(table: Table, mapped: Collection[str]) -> dict[str, str]:

@@ -7,8 +7,7 @@ from functools import reduce
 from typing import Any
 
 from goldengit.formats import datasets
-from goldengit.formats.chat_input import is_chat
-from goldengit.formats.datasets.examples import decoded
+from goldengit.formats.datasets import chats
 from goldengit.formats.tables import columns, dates, printed_lists, respelling
 from goldengit.formats.tables.checksums import COLUMN, Checksums
 from goldengit.formats.tables.rows import Row, Table, find_columns, fold, lookup, noting_fault, refuse_rows
@@ -16,7 +15,7 @@ from goldengit.formats.tables.writer import from_cell
 from goldengit.model.errors import BadInput, Fix
 from goldengit.model.items.assignments import from_text
 from goldengit.model.items.by_input import loose_key
-from goldengit.model.items.fields import DATE_FIELDS, FIELDS, PATTERN_FIELDS, criteria_of, shape
+from goldengit.model.items.fields import DATE_FIELDS, FIELDS, PATTERN_FIELDS, shape
 from goldengit.model.items.item import as_text, file_safe_id
 from goldengit.model.words import some
 
@@ -46,6 +45,8 @@ class MappedTable:
     """Whether goldengit exported it, so that padding and quotes are part of the values."""
     respelled: Sequence[int] = ()
     """The lines in which a number or a date is read as it was exported, and not as a spreadsheet saved it."""
+    is_one_page: bool = False
+    """Whether the file says that its list has more rows elsewhere."""
 
 
 def map_columns(table: Table, mapped: Mapping[str, str], tool: str = "") -> MappedTable:
@@ -80,6 +81,8 @@ def map_columns(table: Table, mapped: Mapping[str, str], tool: str = "") -> Mapp
         for row in rest.rows
     ]
     remarks = {text: list(lines) for text, lines in rest.remarks.items()}
+    if is_page := _is_one_page(table):
+        remarks["This is only one page of a longer list"] = [table.rows[0].line]
     is_grid = table.is_grid and not tool  # Another tool has its own way to spell values in cells.
     days = {name: dates.settled(given.get(name) for given in values) for name in DATE_FIELDS}
     for row, given in zip(rest.rows, values, strict=True):
@@ -94,18 +97,26 @@ def map_columns(table: Table, mapped: Mapping[str, str], tool: str = "") -> Mapp
             if table.is_csv and (sums or not is_ours):
                 _refuse_sheet_errors(given, mapping, sums)
             cells = _fields(given, is_ours, is_grid)
-            if not is_ours and _split_chat(cells):
-                remarks.setdefault(
-                    "Not sent, since it is the expected answer: the assistant's last message", []
-                ).append(row.line)
+            for remark in () if is_ours else chats.separate(cells):
+                remarks.setdefault(remark, []).append(row.line)
             if isinstance(sums, Checksums):
                 cells[COLUMN] = sums
             if is_ours and "fingerprint" in row.cells:
                 cells["fingerprint"] = row.cells["fingerprint"]
             rows.append(Row(row.line, cells))
     return MappedTable(
-        replace(table, rows=rows, faults=faults, remarks=remarks), mapping, tool, is_ours, respelled
+        replace(table, rows=rows, faults=faults, remarks=remarks), mapping, tool, is_ours, respelled, is_page
     )
+
+
+def _is_one_page(table: Table) -> bool:
+    """An API says so beside the rows, or under a key such as `meta`."""
+    beside = (table.around, *map(table.around.get, ("meta", "pagination")))
+    said = {fold(key): value for each in beside if isinstance(each, Mapping) for key, value in each.items()}
+    if isinstance(total := said.get("totalitems"), int):
+        return total > len(table.rows) + len(table.faults)
+    pages = said.get("totalpages")
+    return (isinstance(pages, int) and pages > 1) or any(map(said.get, ("hasmore", "nextcursor")))
 
 
 def _refuse_sheet_errors(given: Mapping[str, Any], mapping: Mapping[str, str], sums: Any) -> None:
@@ -189,26 +200,6 @@ def _printed_list(field: str, cell: str) -> list[str] | None:
     if shape(field) != "array" or field in PATTERN_FIELDS:
         return None
     return printed_lists.entries(cell.strip(), may_be_numbers=field == "expected_sources")
-
-
-def _split_chat(fields: dict[str, Any]) -> bool:
-    """Read an input that is chat messages. Where they end with the answer, take that out, and say so."""
-    try:
-        if not is_chat(chat := decoded(fields.get("input"))):
-            return False
-    except RecursionError:
-        return False
-    fields["input"], last = chat, chat[-1]
-    # Beside a check of its own, it is the start of an answer that the model is to go on with.
-    is_answer = not criteria_of(fields) or last.get("content") == fields.get("reference")
-    if last["role"] != "assistant" or len(chat) == 1 or not is_answer:
-        return False
-    fields["input"] = chat[:-1]
-    if isinstance(last.get("content"), str) and last["content"].strip() and not last.get("tool_calls"):
-        fields["reference"] = last["content"]
-    else:
-        fields["metadata"] = {**fields.get("metadata", {}), "last_message": last}
-    return True
 
 
 def _reshaped(fields: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from goldengit.formats.tables.rows import lookup
+from goldengit.formats.traces import payloads
+from goldengit.formats.traces.printed import parsed
 from goldengit.formats.traces.span import Feedback, Kind, Span, decoded, first, kind_of, number, session_in
 
 # The attributes that may hold each thing, the best first. `gcp.` is Google ADK's.
@@ -60,7 +62,9 @@ def described(span: Span, attributes: Mapping[str, Any], events: Sequence[Event]
     else:
         heard, said = _conversation([*events, *_listed_events(tree)])
         given, returned = first(at(_INPUT), heard), first(at(_OUTPUT), said)
-    metadata = decoded(tree.get("metadata"))
+        if returned is None and any(lookup(tree, each.split(".")) in ("", "{}") for each in _OUTPUT.split()):
+            returned = ""
+    metadata = parsed(tree.get("metadata"))
     metadata = {**(metadata if isinstance(metadata, dict) else {}), **_about(attributes)}
     return replace(
         span,
@@ -69,7 +73,7 @@ def described(span: Span, attributes: Mapping[str, Any], events: Sequence[Event]
         input=given,
         output=returned,
         error=span.error or str(_value(_tree(attributes), "error.type") or ""),
-        finish_reason=decoded(at(_FINISH_REASON)),
+        finish_reason=first(parsed(at(_FINISH_REASON)), payloads.ending(at("output.value"))),
         input_tokens=number(at(_INPUT_TOKENS)),
         output_tokens=number(at(_OUTPUT_TOKENS)),
         cost=number(at(_COST)),
@@ -106,8 +110,10 @@ def _tree(attributes: Mapping[str, Any]) -> dict[str, Any]:
 
 def _value(tree: Mapping[str, Any], name: str) -> Any:
     value = lookup(tree, name.split("."))
+    if name.endswith(".messages"):
+        value = parsed(value)
     if name.startswith((*_FLATTENED, *_OPINIONS)):
-        value = _unflattened(decoded(value))
+        value = _unflattened(parsed(value))
         # `gen_ai.prompt.name` is no prompt.
         return None if isinstance(value, dict) and "messages" not in value else value
     return None if value == "{}" else value

@@ -105,11 +105,14 @@ def _step(line: int, fields: Mapping[str, Any], span: Span) -> Span:
         if isinstance(metadata, dict)
         else {}
     )
+    given, returned = _unquoted(fields.get("input")), _unquoted(fields.get("output"))
+    if given == returned == "":  # As some exports spell what was never set.
+        returned = None
     return replace(
         span,
         line=line,
-        input=first(_unquoted(fields.get("input")), span.input),
-        output=_either(_unquoted(fields.get("output")), span.output),
+        input=first(given, span.input),
+        output=_either(returned, span.output),
         session=str(fields.get("sessionid") or ""),
         metadata={**span.metadata, **own, "user_id": fields.get("userid")},
     )
@@ -117,7 +120,7 @@ def _step(line: int, fields: Mapping[str, Any], span: Span) -> Span:
 
 def _either(own: Any, other: Any) -> Any:
     """An empty list is an answer too: a retriever found nothing."""
-    return other if own in (None, "") else own
+    return other if own is None or (own == "" and other is not None) else own
 
 
 def _unquoted(value: Any) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 
 from goldengit.formats.tables.rows import Row, lookup
 from goldengit.formats.traces.conventions import Event, described
+from goldengit.formats.traces.printed import parsed
 from goldengit.formats.traces.span import Span, decoded, first, folded, moment
 from goldengit.model.grouping import grouped
 
@@ -33,7 +34,7 @@ def read(rows: Iterable[Row]) -> Iterator[Span]:
     by_span = grouped(logs, _ids)
     for line, fields in entries:
         if _start(fields) is not None:
-            own = decoded(first(fields.get("events"), fields.get("spanevents"))) or ()
+            own = parsed(first(fields.get("events"), fields.get("spanevents"))) or ()
             events = [*map(folded, own), *by_span.get(_ids(fields), ())]
             yield _span(line, fields, list(map(_event, events)))
 
@@ -48,7 +49,12 @@ def _entries(record: Any) -> Iterator[dict[str, Any]]:
     elif isinstance(fields.get("trace"), dict):
         yield from _entries(fields["trace"])
     elif fields:
-        columns = {key[11:]: value for key, value in record.items() if key.startswith("attributes.")}
+        columns = {
+            # Phoenix keeps a whole group, such as `gen_ai`, in one column.
+            key[11:]: value if "." in key[11:] else parsed(value)
+            for key, value in record.items()
+            if key.startswith("attributes.")
+        }
         yield fields | ({"attributes": columns} if columns else {})
 
 
@@ -112,7 +118,7 @@ def _event(fields: Mapping[str, Any]) -> Event:
 
 
 def _attributes(listed: Any) -> dict[str, Any]:
-    if isinstance(listed := decoded(listed), list):
+    if isinstance(listed := parsed(listed), list):
         return {each["key"]: _plain(each.get("value")) for each in listed}
     return {key: value for key, value in (listed or {}).items() if value is not None}
 

@@ -1,15 +1,13 @@
 """What a span's input and output hold: messages in any provider's form, arguments, or documents."""
 
-import ast
 import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from goldengit.formats.messages import taken_apart, tool_calls
-from goldengit.formats.tables.columns import USUAL_NAMES
+from goldengit.formats.tables.columns import USUAL_NAMES, is_expectation
 from goldengit.formats.tables.rows import fold, lookup
+from goldengit.formats.traces.printed import IS_PRINTED, parsed
 from goldengit.formats.traces.span import decoded, first, folded
 from goldengit.model.reply import ToolCall
 
@@ -35,9 +33,11 @@ _SETTINGS = {
 _WITHHELD = ("__REDACTED__", "<elided>")
 """What OpenInference and Google's libraries record when they are told to leave content out."""
 _STARTS_AS_MESSAGES = re.compile(
-    r'\s*\[?\s*\{\s*".{0,2000}?(?<=")(?:role|parts|messages)"\s*:', re.DOTALL
+    r"""\s*\[?\s*\{\s*["'].{0,2000}?(?<=["'.])(?:role|parts|messages)["']\s*:""", re.DOTALL
 ).match
 _HISTORY_KEYS = ("messages", "history", "chathistory")
+_NAMES_ANSWER = re.compile("answer|output|response|result|reply|final|generation").search
+_ENDINGS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
 _SOURCE_KEYS = ("id", "source", "url", "uri", "path", "name", "title")
 
 
@@ -113,8 +113,15 @@ def _is_result(part: Any) -> bool:
 
 def _finish_reason(fields: Mapping[str, Any]) -> Any:
     places = (fields, fields.get("response_metadata"), fields.get("generation_info"))
-    said = [lookup(place, (key,)) for place in places for key in ("finish_reason", "stop_reason")]
+    said = [lookup(place, (key,)) for place in places for key in _ENDINGS]
     return first(*said, lookup(fields, ("incomplete_details", "reason")))
+
+
+def ending(value: Any) -> Any:
+    """Why the last message in a response ended, if it says."""
+    if said := messages(data := parsed(value)):
+        return said[-1].finish_reason
+    return _finish_reason(data) if isinstance(data, dict) else None
 
 
 def _is_lost(value: Any) -> bool:
@@ -135,7 +142,7 @@ def heard(value: Any) -> list[Message]:
 
 def question(value: Any, is_outermost: bool = True) -> Any:
     """What a traced function was asked: its only argument, or else its arguments by name."""
-    value = _unpacked(decoded(value))
+    value = _without_expectations(_unpacked(decoded(value)))
     if isinstance(value, dict) and is_outermost:
         value = {k: v for k, v in value.items() if fold(k) not in _SETTINGS and first(v) is not None}
     if isinstance(value, dict) and len(value) == 1:
@@ -143,6 +150,13 @@ def question(value: Any, is_outermost: bool = True) -> Any:
         if is_outermost or fold(key) in _QUESTION_KEYS:
             return question(only, False)
     return None if _is_lost(value) else first(value.strip() if isinstance(value, str) else value)
+
+
+def _without_expectations(value: Any) -> Any:
+    """A harness passes its whole example, with the right answer, to the function that it traces."""
+    if not isinstance(value, dict):
+        return value
+    return {key: _without_expectations(each) for key, each in value.items() if not is_expectation(key)}
 
 
 def _unpacked(value: Any) -> Any:
@@ -156,16 +170,37 @@ def _unpacked(value: Any) -> Any:
     return value
 
 
+def returned(value: Any) -> Any:
+    """An application's output as data. A printed mapping that cannot be read counts as not recorded."""
+    data = parsed(value)
+    if data == "null" or (isinstance(data, str) and IS_PRINTED(data) and "{" in data[:3]):
+        return None
+    return data
+
+
 def answer(value: Any) -> Message | Any:
-    """The last thing that the system said, or whatever else it returned. None if that was not recorded."""
+    """The last thing that the system said, or whatever else it returned. None if it shows no answer."""
     data = decoded(value)
-    if said := messages(data):
-        last = next((each for each in reversed(said) if each.role in ("user", "assistant")), said[-1])
-        return last if last.role == "assistant" and (last.text or last.calls) else None
-    if isinstance(data, dict) and (keys := data.keys() & {"output", "outputs"}):
+    if isinstance(data, dict) and (keys := data.keys() & {"output", "outputs"}) and not _message(data):
         inner = data[min(keys)]
-        return inner if isinstance(inner, str) and not messages(inner) else answer(inner)
-    return None if _is_lost(data) else first(data)
+        if "messages" in data or not messages(inner):
+            return inner if isinstance(inner, str) and not messages(inner) else answer(inner)
+        if _has_own_answer(inner):
+            return inner
+    if (said := messages(data)) and not _has_own_answer(data):
+        last = next((each for each in reversed(said) if each.role != "system"), said[-1])
+        return last if last.role == "assistant" and (last.text or last.calls) else None
+    return None if _is_lost(data) else data if data == "" else first(data)
+
+
+def _has_own_answer(state: Any) -> bool:
+    """Whether an agent's state has something beside its messages that the user may have got instead."""
+    if not (isinstance(state, dict) and (said := messages(state.get("messages")))):
+        return False
+    rest = {key: each for key, each in folded(state).items() if key not in (*_QUESTION_KEYS, *_SETTINGS)}
+    named = [each for key, each in rest.items() if _NAMES_ANSWER(key) and not isinstance(each, list)]
+    texts = named or [each for each in rest.values() if each and isinstance(each, str)]
+    return any(str(each).strip() != said[-1].text for each in texts)
 
 
 def requested(value: Any) -> list[ToolCall]:
@@ -181,10 +216,7 @@ def arguments(value: Any) -> dict[str, Any] | None:
     value = _unpacked(decoded(value))
     match value:
         case str(text) | {"input": str(text)} if text.startswith("{"):
-            with suppress(ValueError, TypeError, SyntaxError, MemoryError), warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                value = decoded(text)
-                value = ast.literal_eval(text) if isinstance(value, str) else value
+            value = data if isinstance(data := parsed(text), dict) else value
     return value if isinstance(value, dict) else None
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import pairwise, takewhile, zip_longest
+from typing import Any, NamedTuple, cast
 
 from goldengit.formats.tables.rows import fold
 from goldengit.formats.traces import payloads
@@ -93,12 +93,34 @@ class Turn:
         return [outer[each] for each in self.tree.upward(at)][::-1]
 
     @cached_property
+    def _answering(self) -> Span | None:
+        """The outermost span that records content. If it shows no answer, no inner text reached the user."""
+        for span, inner in zip_longest(self._ending, self._ending[1:]):
+            # A span without a time stands for the whole trace, and may leave the output to its first step.
+            is_left = not span.start and inner and inner.kind != "model"
+            if span.output is not None or (payloads.question(span.input) is not None and not is_left):
+                return cast(Span, span)
+        return None
+
+    @cached_property
     def _output(self) -> Any:
-        return next((span.output for span in self._ending if payloads.answer(span.output) is not None), None)
+        if (span := self._answering) is None or span.kind == "model":
+            return span and span.output
+        said = payloads.answer(self._ending[-1].output)
+        if isinstance(said, Message) and said.text and said.text == str(span.output).strip():
+            return {"output": span.output}  # The model's own words stay text, even if they spell data.
+        return payloads.returned(span.output)
+
+    @property
+    def _returned(self) -> dict[str, Any]:
+        """The mapping that the application returned, if it did."""
+        is_own = self._answering and self._answering.kind != "model"
+        return self._output if is_own and isinstance(self._output, dict) else {}
 
     @cached_property
     def answer(self) -> Any:
-        return payloads.answer(self._output)
+        found = payloads.answer(self._output)
+        return "" if found is None and self._returned.get("error") else found
 
     @property
     def output(self) -> Any:
@@ -122,12 +144,8 @@ class Turn:
     @property
     def is_answered(self) -> bool:
         """A trace that was exported while it ran ends in a step that is no answer."""
-        for span in self._ending:
-            if payloads.answer(span.output) is not None:
-                return True
-            if span.start and not span.end:
-                break
-        return False
+        around = takewhile(lambda span: span is not self._answering, self._ending)
+        return self.answer is not None and not any(span.start and not span.end for span in around)
 
     @property
     def failure(self) -> str:
@@ -165,6 +183,8 @@ class Turn:
         read, written = tree.total(lambda span: span.input_tokens), tree.total(_output_tokens)
         return {
             "output": self.output,
+            "returned": self._returned or None,
+            "error": self._returned.get("error"),
             "finish_reason": self._finish_reason(),
             "tool_calls": tree.tool_calls(self._output),
             "sources": tree.sources(),
@@ -174,8 +194,7 @@ class Turn:
         }
 
     def _finish_reason(self) -> Any:
-        said = [payloads.answer(span.output) for span in self._ending]
-        own = (each.finish_reason for each in said if isinstance(each, Message))
+        own = (payloads.ending(span.output) for span in self._ending)
         reason = first(*(span.finish_reason for span in reversed(self._ending)), *own)
         return reason[-1] if isinstance(reason, list) else reason
 

@@ -116,4 +116,6 @@ def test_every_tools_copy_of_one_set_gives_the_same_items(data, public, path, la
     if path.startswith(("promptfoo", "pydantic")):  # Their checks find substrings, as these patterns do.
         patterns = {"must_include": "must_match", "must_not_claim": "must_not_match"}
         expected = [{patterns.get(name, name): value for name, value in item.items()} for item in expected]
+        for item in (item for item in expected if "must_match" in item):
+            item["must_match"] = [r"\A[\s\S]*" * (not each.isalpha()) + each for each in item["must_match"]]
     assert rows == [{name: value for name, value in item.items() if name not in lacking} for item in expected]

@@ -237,3 +237,28 @@ def test_a_recorded_reply_that_was_cut_off_does_not_pass_a_prohibition(repo):
     rows = [{"id": "a", "output": "It is", "stop_reason": why} for why in ("end_turn", "max_tokens")]
     trials = repo.dataset.record(rows).results["a"].trials
     assert [trial.verdict for trial in trials] == ["pass", "unverified"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "saved", "verdict"),
+    [
+        ("Do you ship to Norway?", "Do you ship to Spain?", "unverified"),
+        ("What is 2+2?", "What is 2*2?", "unverified"),
+        ({"text": "Good night", "to": "French"}, {"text": "Good night", "to": "Polish"}, "unverified"),
+        ("Do you ship\nto Norway?", "Be brief.\nQ: do you ship to Norway?\nA:", "pass"),
+        ('Is a 27" one in?', [{"role": "user", "content": 'Is a 27" one in?'}], "pass"),
+        ({"text": "Good night", "to": "French"}, "Say in French: Good night", "pass"),
+        ({"text": "Good night", "to": "French"}, "Good night", "pass"),
+        ("Ring me on [PHONE] today", "Ring me on 020 7946 0958 today", "pass"),
+    ],
+)
+def test_a_result_for_another_question_decides_nothing(repo, record, verdicts, asked, saved, verdict):
+    repo.item("a", input=asked)
+    notices = []
+    run = record([{"id": "a", "input": saved, "verdict": "pass"}], "r.json", notify=notices.append)
+    assert (verdicts(run), len(notices)) == ({"a": verdict}, verdict != "pass")
+
+
+def test_a_pass_on_a_reply_that_was_cut_off_is_unverified(three, record, verdicts):
+    table = "id,verdict,output,finish_reason\na,pass,In 30,length\nb,pass,,max_tokens\nc,pass,,stop\n"
+    assert verdicts(record(table)) == {"a": "unverified", "b": "unverified", "c": "pass"}

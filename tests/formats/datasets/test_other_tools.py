@@ -8,7 +8,7 @@ from team import Clone
 from goldengit.dataset.exchange.exporter import FORMATS
 from goldengit.formats.datasets import TOOLS
 from goldengit.formats.tables.writer import as_csv
-from goldengit.model.errors import BadInput
+from goldengit.model.errors import BadInput, Refused
 from goldengit.report.terminal.import_export import import_summary
 
 PROMPTFOO = """
@@ -37,7 +37,8 @@ def test_a_check_without_an_equivalent_is_kept_and_named(repo, take):
 
 def test_promptfoo_cells_are_assertions_or_else_the_exact_answer(fields_of):
     rows = fields_of('q,__expected\na,Note: this\nb,"contains-all: x, y"\nc,similar(0.8):z\nd,is-json')
-    assert rows[0] == {"input": "a", "reference": "Note: this", "match": "exact"}
+    unpadded = [r"(?s)\A\S(?:.*\S)?\Z"]
+    assert rows[0] == {"input": "a", "reference": "Note: this", "match": "exact", "must_match": unpadded}
     assert (rows[1]["must_match"], rows[3]["output_schema"]) == (["x", "y"], {})
     assert rows[2]["metadata"]["unsupported_checks"][0]["name"] == "similar"
 
@@ -78,7 +79,7 @@ def test_pydantic_evals_checks_keep_their_meaning(fields_of):
     ]
     [row] = fields_of(json.dumps({"cases": [{"inputs": "Hi", "evaluators": checks}]}), "set.json")
     assert (row["must_match"], row["rubric"]) == (
-        [r"a\.b", "(?i)c"],
+        [r"\A[\s\S]*a\.b", "(?i)c"],
         "All of these hold:\n- Is kind\n- Is brief",
     )
     assert (row["must_call"], row["max_calls"]) == (["look", "look"], 2)
@@ -265,3 +266,32 @@ def test_an_export_names_the_scorers_that_stay_behind(repo):
     repo.configure(scorers={"tone": {"rubric": "Is warm"}})
     repo.item("a")
     assert list(repo.dataset.export(format="inspect").remarks.values()) == [["tone"]]
+
+
+@pytest.mark.parametrize("target", [["A", "B"], "B,A"])
+def test_multiple_choice_needs_every_right_letter_and_no_other(take, record, verdicts, target):
+    sample = {"id": "red", "input": "Which are red?", "choices": ["rose", "blood", "sky"], "target": target}
+    take(json.dumps([sample]), "set.json")
+    right = ["Both are.\nANSWER: B, A", "AB", "ANSWER: C\nNo. Answer: A,B."]
+    wrong = ["ANSWER: A", "ANSWER: A,B,C", "It is a red thing. ANSWER: C", "A. rose\nB. blood\nC. sky"]
+    run = record([{"id": "red", "output": each} for each in right + wrong], "r.json", drafts=True)
+    assert verdicts(run)["red"].split() == ["pass"] * len(right) + ["fail"] * len(wrong)
+
+
+def test_one_page_of_a_dataset_is_named_and_never_synced(take):
+    rows = [{"id": "a", "status": "ACTIVE", "input": "Hi", "expectedOutput": "Hello", "datasetName": "x"}]
+    page = json.dumps({"data": rows, "meta": {"page": 1, "totalItems": 2, "totalPages": 2}})
+    with pytest.raises(Refused, match="one page of a longer list"):
+        take(page, "set.json", sync=True, yes=True)
+    assert "only one page" in "\n".join(import_summary(take(page, "set.json")))
+    whole = json.dumps({"data": rows, "meta": {"page": 1, "totalItems": 1, "totalPages": 1}})
+    assert take(whole, "set.json", sync=True).unchanged == ["a"]
+
+
+def test_an_adk_call_without_arguments_may_now_have_some(take):
+    turn = {
+        "user_content": {"parts": [{"text": "Hi"}]},
+        "intermediate_data": {"tool_uses": [{"name": "a", "args": {}}]},
+    }
+    done = take(json.dumps({"eval_cases": [{"eval_id": "a", "conversation": [turn]}]}), "set.json")
+    assert "may now have more arguments" in "\n".join(import_summary(done))

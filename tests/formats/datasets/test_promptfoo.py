@@ -30,6 +30,12 @@ def is_(type, value=None, **more):
 
 
 SAME_VERDICT = [
+    ([is_("is-json")], {}, '{"code": "```"}\n', 'Sure!\n```json\n{"a": 1}\n```'),
+    ([is_("equals", {"a": 1})], {}, '{"a": 1}', '```json\n{"a": 1}\n```'),
+    ([is_("equals", "yes")], {}, "yes", "yes\n"),
+    ([is_("contains", 1000)], {}, "It is 1000", "It is 1,000"),
+    ([is_("icontains-any", ["30 days", "a month"])], {}, "In\nA month", "In **30** days"),
+    ([is_("regex", "1840|in [0-9]+ days")], {}, "Due in 3 days", "1,840 in *3* days"),
     ([is_("contains", "refund")], {}, "Refunds? It is refunded.", "Refund"),
     ([is_("not-icontains", "coupon")], {}, "No.", "We have no COUPONS"),
     ([is_("contains-any", 'red, "a, b"')], {}, "a, b", "a or b"),
@@ -269,3 +275,22 @@ def test_a_variable_that_is_named_like_a_field_is_sent_and_inputs_have_one_shape
         {"id": "a", "input": {"question": "Why?", "tags": "x", "language": "de"}},
         {"input": {"question": "How?"}},
     ]
+
+
+def test_what_no_check_here_can_see_is_named(config):
+    checks = [is_("not-contains", "<think>"), is_("not-regex", "</?think>"), is_("not-contains", "30 days")]
+    [item], said = config([{"vars": {"q": "Why?"}, "assert": checks}])
+    assert item["must_not_match"] == ["30 days"]
+    for part in ("not-contains (1), not-regex (1)", "without its reasoning", "across Markdown"):
+        assert part in said
+
+
+def test_a_variable_in_a_comment_is_not_sent(config):
+    prompt = "{# against {{gold}} #}{% raw %}{{key}}{% endraw %} {{q}}"
+    [item], _ = config({"prompts": [prompt], "tests": [{"vars": {"q": "Why?", "gold": "So", "key": "k"}}]})
+    assert item["input"] == "Why?"
+
+
+def test_a_variable_that_one_test_asserts_is_never_sent(fields_of):
+    rows = fields_of("q,solution,city,__expected\nFrance?,a,Paris,icontains: paris\nSpain?,b,Madrid,is-json")
+    assert [row["input"] for row in rows] == ["France?", "Spain?"]

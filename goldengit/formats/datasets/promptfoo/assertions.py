@@ -8,7 +8,8 @@ from typing import Any
 
 from goldengit.formats.datasets import common, js_patterns
 from goldengit.formats.datasets.common import Cells
-from goldengit.formats.datasets.js_patterns import literal
+from goldengit.formats.datasets.js_patterns import as_it_came, literal
+from goldengit.formats.messages import names_reasoning
 from goldengit.model.errors import BadInput
 from goldengit.model.items.fields import Fields
 from goldengit.model.parsing import yaml_reader
@@ -23,6 +24,10 @@ PHRASES = {
 _CONTAINS = re.compile(r"(i?)contains(-all|-any)?").fullmatch
 _JUDGED = ("llm-rubric", "model-graded-closedqa", "factuality", "model-graded-factuality")
 _HARMLESS = {"type", "value", "metric", "weight", "provider", "threshold"}
+_UNPADDED = r"(?s)\A\S(?:.*\S)?\Z"
+"""`match: exact` allows space at either end, and `equals` does not."""
+_ONLY_JSON = r'(?s)\A\s*(?:\{.*\}|\[.*\]|".*"|[-+.\deE]+|true|false|null)\s*\Z'
+"""`output_schema` also reads a code fence among other text, and promptfoo does not."""
 
 
 def add_all(cells: Cells, checks: Sequence[Any], is_export: bool) -> None:
@@ -37,6 +42,7 @@ def add_all(cells: Cells, checks: Sequence[Any], is_export: bool) -> None:
         needed = _needed(checks, found, _number(cells["threshold"]))
         if needed == "any" and (either := _any_of(checks, found)):
             common.add(cells, either)
+            _remark_on_reading(cells, either)
             return
         obstacle = "" if needed == "all" else "threshold"
     for check, criteria in zip(checks, found, strict=True):
@@ -47,6 +53,8 @@ def add_all(cells: Cells, checks: Sequence[Any], is_export: bool) -> None:
         common.add_check(cells, name, kept, None if obstacle else criteria)
         if criteria and not obstacle:
             _remark_on(cells, check, criteria)
+            if not is_export:
+                _remark_on_reading(cells, criteria)
 
 
 def _kind(check: Any) -> str:
@@ -77,6 +85,19 @@ def _any_of(checks: Sequence[Any], found: Sequence[Fields | None]) -> Fields | N
     return {"must_match": ["|".join(re.sub(r"(?s)\A\(\?i\)(.*)", r"(?i:\1)", one) for [one] in patterns)]}
 
 
+def _remark_on_reading(cells: Cells, criteria: Fields) -> None:
+    if criteria.keys() & {"must_match", "must_not_match", "reference", "rubric"}:
+        common.remark(cells, "Checks now see a reply without its reasoning, such as a `<think>` block")
+    if "must_not_match" in criteria:
+        common.remark(
+            cells, "Forbidden text is now also found across Markdown, and in a number such as 1,000"
+        )
+    if "output_schema" in criteria:
+        common.remark(
+            cells, "The reply must be JSON alone. If it is data, and not text, set `target.output: .`"
+        )
+
+
 def _remark_on(cells: Cells, check: Fields, criteria: Fields) -> None:
     if _kind(check).endswith("regex") and js_patterns.ASCII_ONLY(check["value"]):
         common.remark(cells, r"A pattern's \w, \d and \b now match every script, and not only ASCII")
@@ -103,16 +124,22 @@ def _criteria(check: Any, options: Fields, is_export: bool) -> Fields | None:
         return {"reference": value, "match": "meaning"} if kind.endswith("factuality") else {"rubric": value}
     if base == "is-refusal":
         return {"requires_refusal": not is_negated}
+    as_json = {} if is_export else {"must_match": [_ONLY_JSON]}
     if kind == "is-json":
         with suppress(BadInput):
             schema = (yaml_reader.read(value, "") if isinstance(value, str) else value) or {}
-            return {"output_schema": schema} if isinstance(schema, dict) else None
+            return {"output_schema": schema, **as_json} if isinstance(schema, dict) else None
     if kind == "equals" and isinstance(value, dict | list):
-        return {"output_schema": {"const": value}}
+        return {"output_schema": {"const": value}, **as_json}
     if kind == "word-count":
         return _word_count(value if isinstance(value, dict) else {"min": value, "max": value})
     if base.startswith("trajectory:"):
         return _calls(kind.replace("trajectory:", ""), value)
+    return _on_text(kind, value, is_export)
+
+
+def _on_text(kind: str, value: Any, is_export: bool) -> Fields | None:
+    base, is_negated = kind.removeprefix("not-"), kind.startswith("not-")
     if base.endswith(("-all", "-any")) and isinstance(value, str):
         value = _separated(value)
     texts = common.phrases(str(value).lower() if base == "equals" and isinstance(value, bool) else value)
@@ -120,9 +147,14 @@ def _criteria(check: Any, options: Fields, is_export: bool) -> Fields | None:
         return None
     if is_export and (field := next((name for name in PHRASES if PHRASES[name] == kind), None)):
         return {field: texts}
+    if not is_export and any(map(names_reasoning, texts)):
+        return None
     if kind == "equals":
-        return {"reference": texts[0], "match": "exact"}
+        form = _UNPADDED if texts[0] == texts[0].strip() else rf"\A{literal(texts[0])}\Z"
+        return {"reference": texts[0], "match": "exact", **({} if is_export else {"must_match": [form]})}
     patterns = _patterns(base, texts, is_negated)
+    if not (is_negated or is_export):
+        patterns = list(map(as_it_came, patterns))
     return {"must_not_match" if is_negated else "must_match": patterns} if patterns else None
 
 

@@ -23,7 +23,9 @@ MAX_COMBINATIONS = 10_000
 UNRESOLVED = "unresolved"
 """Marks an assertion whose value takes code, or a template of more than names."""
 
-_LIKE_AN_ANSWER = re.compile(r"expect|gold(?:en)?|groundtruth|correct|right|ideal|reference|label\Z").match
+_LIKE_AN_ANSWER = re.compile(
+    r"expect|gold(?:en)?|groundtruth|correct|right|ideal|reference|(?:labels?|solutions?|answers)\Z"
+).match
 _MEDIA = re.compile(r"\.(?:pdf|png|jpe?g|gif|bmp|webp|svg|mp[34]|wav|ogg|m4a|webm|mov)\Z", re.I).search
 
 
@@ -46,7 +48,7 @@ def resolved(table: Table, mapped: Collection[str]) -> Table:
     """A grid's `mapped` columns stay columns, so that they can be found under their names."""
     default, used = config.default_test(table), config.variables_in_prompts(table)
     kept = [column for column in table.columns if table.is_grid and fold(column) in map(fold, mapped)]
-    rows, faults = list[Row](), list(table.faults)
+    rows, faults, tests = list[Row](), list(table.faults), list[tuple[Row, Cells]]()
     for row in table.rows:
         with noting_fault(faults, table.name, row.line):
             cells = {c: cell for c, cell in row.cells.items() if not (c in kept and c.startswith("__"))}
@@ -54,8 +56,14 @@ def resolved(table: Table, mapped: Collection[str]) -> Table:
             test = config.merged(default, own)
             if common.structure(dict(own), "options", dict).get("disableDefaultAsserts") is True:
                 test["assert"] = config.merged(own)["assert"]
+            tests.append((row, {**test, "assert": list(_flat(table, test["assert"]))}))
+    # A variable that is one test's answer is every test's, whatever the others assert.
+    answers = {name for _, test in tests for name in _asserted(test["vars"], test["assert"])}
+    for row, test in tests:
+        with noting_fault(faults, table.name, row.line):
             for variables in _combinations(table, test):
-                each = _one(table, test, variables, used)
+                sent = used if used and used & variables.keys() else _likely_sent(variables, answers)
+                each = _one(table, test, variables, sent)
                 each |= {c: each["vars"].pop(c, row.cells[c]) for c in kept if c in row.cells}
                 rows.append(Row(row.line, each))
         if len(rows) > config.MAX_TESTS:
@@ -84,10 +92,8 @@ def _starts_with_text(values: list[Any]) -> bool:
     return bool(values) and isinstance(values[0], str)
 
 
-def _one(table: Table, test: Cells, written: Cells, used: set[str] | None) -> Cells:
-    checks = list(_flat(table, test["assert"]))
+def _one(table: Table, test: Cells, written: Cells, sent: set[str]) -> Cells:
     found = Resolved()
-    sent = used if used and used & written.keys() else _likely_sent(written, checks)
     variables = dict(written)
     for name, value in written.items():
         if isinstance(value, str) and value.startswith(("file://", "package:")) and config.SCRIPT(value):
@@ -105,18 +111,27 @@ def _one(table: Table, test: Cells, written: Cells, used: set[str] | None) -> Ce
             (found.attached if isinstance(value, str) and value in found.files else found.texts).append(name)
     if any(variables.get(name) != value for name, value in written.items() if name in sent):
         found.as_written = {name: value for name, value in written.items() if name in sent}
-    checks = [_with_value(table, check, variables) for check in checks]
+    checks = [_with_value(table, check, variables) for check in test["assert"]]
     return {**test, "vars": {**written, **variables}, "assert": checks, "resolved": found}
 
 
-def _likely_sent(variables: Cells, checks: Sequence[Any]) -> set[str]:
+def _asserted(variables: Cells, checks: Sequence[Any]) -> Iterator[str]:
+    """The variables that are an assertion's whole value, by their name or spelled out."""
+    for check in (each for each in checks if isinstance(each, dict)):
+        if name := templates.only_name(value := check.get("value")):
+            yield name
+        elif not str(check.get("type")).startswith("not-"):
+            wanted = {each.strip().casefold() for each in common.phrases(value) or ()}
+            yield from (name for name, each in variables.items() if str(each).strip().casefold() in wanted)
+
+
+def _likely_sent(variables: Cells, answers: Collection[str]) -> set[str]:
     """Without the prompt, any variable may be sent, but for the id and the expected answer."""
-    whole = {templates.only_name(check.get("value")) for check in checks if isinstance(check, dict)}
     sent = {
         name
         for name in variables
         if (meant := FIELD_BY_NAME.get(fold(name))) == "input"
-        or not (name in whole or name == "id" or meant in EXPECTATIONS or _LIKE_AN_ANSWER(fold(name)))
+        or not (name in answers or name == "id" or meant in EXPECTATIONS or _LIKE_AN_ANSWER(fold(name)))
     }
     return sent or set(variables if len(variables) == 1 else ())
 

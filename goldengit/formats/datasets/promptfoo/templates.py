@@ -12,6 +12,8 @@ from goldengit.model.parsing.yaml_reader import walk
 # promptfoo renders text as a Nunjucks template, and loads what starts with `file://` or `package:`.
 _INTERPRETED = re.compile(r"\{(?=[{%#])|#(?=\})|\Af(?=ile://)|\Ap(?=ackage:)")
 _SIMPLE = re.compile(r'\{\{\s*(?:"([{#fp])"|([^\W\d]\w*(?:\.\w+)*))\s*\}\}')
+_INERT = re.compile(r"(?s)\{#.{0,10000}?#\}|\{%-?\s*raw\s*-?%\}.{0,10000}?\{%-?\s*endraw\s*-?%\}")
+"""A comment, and text that is printed as it stands."""
 _TAG = re.compile(r"\{[{%](.{0,2000}?)[}%]\}", re.DOTALL).findall
 
 
@@ -44,7 +46,7 @@ def has_template(value: Any) -> bool:
 
 def names_in(value: Any) -> set[str]:
     """Every word in the templates of JSON data, since any of them may be a variable."""
-    texts = (each for _, each in walk(value) if isinstance(each, str))
+    texts = (_INERT.sub("", each) for _, each in walk(value) if isinstance(each, str))
     return {name for text in texts for tag in _TAG(text) for name in re.findall(r"\w+", tag)}
 
 
