@@ -15,6 +15,7 @@ from goldengit.formats.results.saved import Saved
 from goldengit.formats.tables.columns import FIELD_BY_NAME
 from goldengit.formats.tables.rows import fold
 from goldengit.formats.tables.writer import from_cell
+from goldengit.formats.traces.payloads import question
 from goldengit.model.errors import BadInput, Fix, raise_all
 from goldengit.model.grouping import grouped
 from goldengit.model.held_out import name_of, visible
@@ -116,7 +117,7 @@ class _Finder:
         if saved.id not in (None, ""):
             return self.identified(saved)
         named = next(filter(None, map(self.named, saved.names)), None)
-        asking = self.made_of(saved.variables) or self.asking(saved.input) or self.captured(saved)
+        asking = self.made_of(saved.variables) or self.asking(saved.input) or self.traced(saved)
         # A tool numbers cases that have no id, and its number may be another item's id.
         if named and (not asking or any(item is named for item in asking)):
             return named
@@ -162,11 +163,19 @@ class _Finder:
             return [item for inputs in readings for item in self.index.get(_key(inputs), ())]
         return []
 
-    def captured(self, saved: Saved) -> list[Item]:
-        """The items that were made from this trace, and whose personal data was replaced."""
+    def traced(self, saved: Saved) -> list[Item]:
+        """The items that were made from this trace and redacted, or that a trace shows with this input."""
+        if not saved.traces or saved.input is None:
+            return []
         asked = saved.input if isinstance(saved.input, list) else [saved.input]
         made = (item for trace in dict.fromkeys(saved.traces) for item in self.by_trace.get(trace, ()))
-        return [item for item in made if len(item.inputs) == len(asked) and shows(asked, item.inputs)]
+        own = [item for item in made if len(item.inputs) == len(asked) and shows(asked, item.inputs)]
+        return own or self.as_traced.get(_key(asked), [])
+
+    @cached_property
+    def as_traced(self) -> Mapping[str, list[Item]]:
+        """A trace's question lacks the arguments that are named like a setting or an expectation."""
+        return by_input(self.snapshot.items.values(), lambda inputs: _key(list(map(question, inputs))))
 
     @cached_property
     def by_trace(self) -> Mapping[str, list[Item]]:

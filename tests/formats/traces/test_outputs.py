@@ -124,3 +124,9 @@ def test_a_redacted_draft_finds_its_own_trace_until_it_asks_something_else(repo)
     repo.run("edit", draft.id, "--set", "input=Do you ship to Norway?")
     with pytest.raises(BadInput, match="no item of support has the input"):
         repo.dataset.record(file, drafts=True)
+
+
+def test_an_input_that_is_only_named_like_an_expectation_finds_its_item(repo, record, verdicts):
+    asked = {"question": ASKED, "reference": "Order 5521"}
+    repo.item("a", input=asked, must_include=["30 days"])
+    assert verdicts(record(langsmith(RIGHT, asked), "t.json")) == {"a": "pass"}
