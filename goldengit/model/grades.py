@@ -80,6 +80,15 @@ class Grades:
         lead = said.count("pass") - said.count("fail")
         return "pass" if lead > 0 else "fail" if lead else None
 
+    def took_back(self, by: str, key: Key, verdict: PassOrFail) -> bool:
+        """Whether someone gave this verdict once, and has since given the other."""
+        latest = self._by_key.get(key, {}).get(person(by))
+        own = (file for file in self.files.values() if person(file.by) == person(by))
+        is_changed = latest is not None and latest.verdict != verdict
+        return is_changed and any(
+            (row.key, row.verdict) == (key, verdict) for file in own for row in file.grades
+        )
+
     @property
     def disputed(self) -> list[Key]:
         return [key for key in self._by_key if not self.verdict(key)]

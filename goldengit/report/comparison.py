@@ -93,9 +93,12 @@ def _flips(comparison: Comparison) -> str:
     if comparison.blocks and comparison.references[1:] and (other := comparison.references[-1]).lost:
         return f"{count(len(other.lost), 'item')} broke against {_ROLES[other.role]}"
     if comparison.held_out and comparison.held_out.reasons and not comparison.blocks:
-        return f"{count(comparison.held_out.shift.lost, 'held-out item')} broke"
+        lost = comparison.held_out.shift.lost
+        return f"{count(lost, 'held-out item')} broke" if lost else "the held-out items got worse"
     if not shift.paired:
         return "no item could be compared"
+    if comparison.ungraded and not shift.lost and comparison.lost:
+        return f"{count(len(comparison.lost), 'item')} broke by people's grades"
     if not (shift.lost or shift.gained):
         return f"no flip on the {count(shift.paired, 'item')} that could be compared"
     fixed = f"{shift.gained:,} {'was' if shift.gained == 1 else 'were'} fixed"

@@ -62,14 +62,20 @@ def overruled(run: Run, grades: Grades) -> Run:
     """The run as people have graded it."""
     if not grades:
         return run
-    graded = ((id, each, with_grades(each, each.trials, grades)) for id, each in run.results.items())
+    graded = (
+        (id, each, with_grades(each, each.trials, grades, run.judge)) for id, each in run.results.items()
+    )
     changed = {id: replace(each, trials=made) for id, each, made in graded if any(t.people for t in made)}
     return replace(run, results={**run.results, **changed}, grades=grades)
 
 
-def with_grades(result: Result, trials: Sequence[Trial], grades: Grades) -> tuple[Trial, ...]:
+def with_grades(
+    result: Result, trials: Sequence[Trial], grades: Grades, judge: str = ""
+) -> tuple[Trial, ...]:
     """Some trials of the result's item, as people have graded them."""
-    return tuple(_graded(trial, key_of(result, trial), grades) if grades else trial for trial in trials)
+    return tuple(
+        _graded(trial, key_of(result, trial), grades, judge) if grades else trial for trial in trials
+    )
 
 
 def is_flip(old: Sequence[Trial], new: Sequence[Trial]) -> bool:
@@ -93,12 +99,20 @@ def by_judge(trial: Trial) -> Iterator[Score]:
     return (score for score in trial.checks if score.verdict and score.by.startswith("judge:"))
 
 
-def _graded(trial: Trial, key: Key | None, grades: Grades) -> Trial:
+def _passed(score: Score) -> Score:
+    if is_binding(score) or score.verdict in ("pass", None):
+        return score
+    return replace(score, verdict="pass", reason=score.reason and f"overruled: {score.reason}")
+
+
+def _graded(trial: Trial, key: Key | None, grades: Grades, judge: str) -> Trial:
     if trial.people or not (key and (verdict := grades.verdict(key))):
         return trial
     agreeing = [grade for grade in grades.of(key) if grade.verdict == verdict]
     note = "; ".join(dict.fromkeys(grade.note for grade in agreeing if grade.note))
-    people = Graded(verdict, [grade.by for grade in agreeing], note, trial.verdict)
+    # Where the run spared the judge, `calibrate` may have asked it since.
+    row = grades.judged(judge).get(key) if trial.verdict == "unverified" else None
+    people = Graded(verdict, [grade.by for grade in agreeing], note, (row and row.judged) or trial.verdict)
     if verdict == trial.verdict:
         return trial.but(people=people)
     if verdict == "fail":
@@ -107,7 +121,7 @@ def _graded(trial: Trial, key: Key | None, grades: Grades) -> Trial:
             reason=f"graded fail by {some(people.by)}{f': {note}' * bool(note)}",
             people=people,
         )
-    checks = tuple(s if is_binding(s) or not s.verdict else replace(s, verdict="pass") for s in trial.checks)
+    checks = tuple(map(_passed, trial.checks))
     left = [score for score in checks if score.verdict in ("fail", "unverified")]
     reason = "; ".join(filter(None, (score.reason for score in left)))
     return trial.but(

@@ -38,6 +38,8 @@ def _of(pair: Pair, worst: bool) -> Iterator[tuple[str, tuple[str, int | None] |
     """Judged by the check too, so that it shows on an item that failed before or is unverified now."""
     if pair.high_risk and (pair.change < 0 or (worst and pair.possibly_lost)):
         yield "high_risk", None
+    # The machine's checks did not see what people failed it for, so their passes are no standard.
+    was_wrong = all(trial.is_overruled and trial.verdict == "fail" for trial in pair.old)
     scores = (
         score
         for trial in (*pair.old, *pair.new)
@@ -45,7 +47,7 @@ def _of(pair: Pair, worst: bool) -> Iterator[tuple[str, tuple[str, int | None] |
         if score.verdict and score.criterion != REPLY
     )
     for check, guard in {(each.criterion, each.turn): blocks_as(each) for each in scores}.items():
-        if not (guard or pair.high_risk):
+        if not (guard or (pair.high_risk and not was_wrong)):
             continue
         old, new = ([verdict_of(trial, check) for trial in side] for side in (pair.old, pair.new))
         held = old.count("pass") / len(old)

@@ -93,7 +93,9 @@ class _Gate:
         """The standard, the grades and the base's run, with or without the held-out items."""
         workspace, named = self.workspace, self.options.base_run
         self.release, self.held, self.notices = release, _standard(workspace, self.base, release), list[str]()
-        self.grades = grades_for(workspace, self.base, self.held.baseline, release, self.notices)
+        self.grades, self.measuring = grades_for(
+            workspace, self.base, self.held.baseline, release, self.notices
+        )
         self.how = replace(self.how, grades=self.grades)
         self.base_run = (
             runs.load(workspace, runs.resolve(workspace, named).name, held_out=release) if named else None
@@ -146,7 +148,7 @@ class _Gate:
             found = self._at_best(references, candidate) if is_paused else self._whole(references, notices)
         self._require_sound(candidate, sum(each.calls for each in systems.made.values()))
         return replace(
-            with_people(found, candidate, self.grades, base.settings),
+            with_people(found, candidate, self.measuring, base.settings),
             notices=[*notices, *_notices(base, systems), *found.notices],
             accepted=[_open_part(each, found) for each in accepted],
             extra_calls=self.calls,

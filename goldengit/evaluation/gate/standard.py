@@ -10,9 +10,11 @@ from goldengit.evaluation.comparison.pairing import BaseTest
 from goldengit.evaluation.comparison.result import Comparison
 from goldengit.evaluation.comparison.scores import ScoreDifference
 from goldengit.evaluation.gate import acceptances
+from goldengit.evaluation.gate.base_grades import without_own
 from goldengit.evaluation.grading.regrade import graded_alike
 from goldengit.model.decisions import Baseline
 from goldengit.model.errors import Fix, Refused
+from goldengit.model.items.review import person
 from goldengit.model.run import Result, Run
 from goldengit.model.score import GRADED
 from goldengit.model.settings import Settings
@@ -120,7 +122,9 @@ def _on_shared_items(
     old, new, _ = graded_alike(
         workspace, old, new, lambda run: runs.load_with_reasons(workspace, run.name, new.release)
     )
-    grades = stored_grades.load(workspace, new.release)
+    # Whoever lowers the standard on the strength of their own pass has to say why.
+    grades, user = stored_grades.load(workspace, new.release), workspace.repo.config("user.name") or ""
+    grades = without_own(grades, {person(user)}, old, grades.files)
     old, new = overruled(old, grades), overruled(new, grades)
     shared = [
         id for id, each in old.results.items() if id in new.results and _is_same_test(each, new.results[id])

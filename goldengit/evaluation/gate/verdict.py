@@ -8,8 +8,8 @@ from goldengit.evaluation.comparison.compare import conclude, splits
 from goldengit.evaluation.comparison.evidence import Evidence, Flip, Outcome, Reruns, Scope
 from goldengit.evaluation.comparison.flips import flips
 from goldengit.evaluation.comparison.inconclusive import NAME_A_RUN, NEW_BASELINE
-from goldengit.evaluation.comparison.large_drops import large_drops
-from goldengit.evaluation.comparison.pairing import BaseTest
+from goldengit.evaluation.comparison.large_drops import is_large, large_drops, rates
+from goldengit.evaluation.comparison.pairing import BaseTest, Pair, by_machine
 from goldengit.evaluation.comparison.result import Comparison, HeldAgainst
 from goldengit.evaluation.gate.reruns import Ask, confirm, nobody, reproduce
 from goldengit.model.run import Run, Trial
@@ -82,6 +82,9 @@ class Judgement:
         found = splits(run, self.candidate, settings, self.release, reference.test, reruns)
         if not any(map(final, found)):
             due = {flip: pair for split in found for _, pair, flip in flips(split) if flip not in flipped}
+            # The machine would grade a rerun, and people have found that it misses what is wrong there.
+            flipped |= {flip: "broke" for flip, pair in due.items() if _fails_by_people(pair)}
+            due = {flip: pair for flip, pair in due.items() if flip not in flipped}
             flipped |= confirm(due, self._ask, reference.ask, self.cap)
             drops = {
                 key: pairs
@@ -89,6 +92,12 @@ class Judgement:
                 for key, pairs in large_drops(split).items()
                 if key not in dropped
             }
+            for scope, pairs in drops.items():
+                is_overruled = any(pair.has_overruled for pair in pairs)
+                if is_overruled and not is_large(
+                    scope, [rates(by_machine(pair)) for pair in pairs], settings.gate.max_drop
+                ):
+                    dropped[scope] = "broke"
             if drops and not any(map(blocking, found)):
                 new, old = (_counted(ask, found) for ask in (self._ask, reference.own))
                 dropped |= reproduce(drops, new, old, self.settings.gate.max_drop)
@@ -99,6 +108,10 @@ class Judgement:
         for id, trial in made.items():
             self.trials.setdefault(id, []).append(trial)
         return made
+
+
+def _fails_by_people(pair: Pair) -> bool:
+    return any(trial.is_overruled and trial.verdict == "fail" for trial in pair.new)
 
 
 def _counted(ask: Ask, found: Sequence[Evidence]) -> Ask:

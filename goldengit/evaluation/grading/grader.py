@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from goldengit.evaluation.grading.judge import Judge
 
 
-NOT_ASKED = unverified("the judge was not asked, as people have graded this output")
+_NOT_ASKED = unverified("the judge was not asked, as people have graded this output")
 _AS_BEFORE = "as the judge said when people graded this output"
 _NO_REPLY = unverified("there is no reply to check")
 _BARE = unverified(
@@ -197,7 +197,7 @@ class Grader:
         said = bare_trial("pass", row.checks).checks if row else ()
         earlier = {(each.criterion, each.turn): replace(each, reason=_AS_BEFORE) for each in said}
         judged = (check for check in checks if not isinstance(_by_rule(check, replies, masked, True), Score))
-        return {check.key: earlier.get(check.key, NOT_ASKED) for check in judged}
+        return {check.key: earlier.get(check.key, _NOT_ASKED) for check in judged}
 
     def declared(self, name: str, item: Item, replies: Sequence[Reply], judged: list[Reply]) -> list[Score]:
         """What one scorer of dataset.yaml makes of a whole trial."""
@@ -223,6 +223,11 @@ class Grader:
 
     def _safe(self, reason: str) -> str:
         return reason and shorten(self.secrets.hide(reason).encode(errors="replace").decode(), 400)
+
+
+def was_spared(trial: Trial) -> bool:
+    """Whether the judge was not asked, because people had graded the output."""
+    return any(score.reason == _NOT_ASKED.reason for score in trial.checks)
 
 
 def _known(name: str, known: Mapping[tuple[str, int | None], Score]) -> list[Score]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from goldengit.clients.threads import together
-from goldengit.evaluation.grading.grader import NOT_ASKED, Grader
+from goldengit.evaluation.grading.grader import Grader, was_spared
 from goldengit.evaluation.people.queue import visible_items
 from goldengit.evaluation.people.samples import Answer, Population
 from goldengit.evaluation.people.saving import row_for
@@ -117,7 +117,7 @@ def calibrate(
     settings = overridden(workspace.without_items().settings, overrides)
     grader = replace(Grader.of(settings, workspace), grades=Grades())
     judge = grader.judge.identity if grader.judge else ""
-    spared = [case for case in cases if case.run.judge == judge and _was_spared(case.answer.trial)]
+    spared = [case for case in cases if case.run.judge == judge and was_spared(case.answer.trial)]
     own = _judged_again(workspace, cases if overrides else spared, grader) if ask else {}
     now = [_Case(run, answer._replace(trial=own.get(answer.key, answer.trial))) for run, answer in cases]
     if overrides and not any(any(by_judge(trial)) for trial in own.values()):
@@ -172,10 +172,6 @@ def _cases(found: Sequence[Run], populations: Mapping[str, Population], once: bo
             if answer.trial.verdict in GRADED or (system, answer.key) not in cases
         }
     return list(cases.values())
-
-
-def _was_spared(trial: Trial) -> bool:
-    return any(score.reason == NOT_ASKED.reason for score in trial.checks)
 
 
 def _judged_again(workspace: Workspace, cases: Sequence[_Case], grader: Grader) -> dict[Key, Trial]:

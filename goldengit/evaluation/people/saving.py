@@ -97,7 +97,10 @@ class Outputs:
             with suppress(BadInput):
                 self._learn(runs.load_with_reasons(self._workspace, self._unread.pop(), self._release))
         if key not in self._by_key:
-            raise BadInput(f"no run here has an output with the key {key}", "make the sheet again")
+            raise BadInput(
+                f"no run here has an output with the key {key}",
+                Fix("make the sheet again or, for held-out items, include those", "--release"),
+            )
         return self._by_key[key]
 
     def _learn(self, run: Run) -> None:

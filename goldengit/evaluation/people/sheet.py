@@ -15,13 +15,16 @@ from goldengit.formats.tables.reader import TableFile, scan_table
 from goldengit.formats.tables.rows import Keys, Table, find_columns, fold, lookup
 from goldengit.model.errors import BadFile, BadInput, Fix, GoldengitError, Refused
 from goldengit.model.grades import Key
+from goldengit.model.held_out import name_of
 from goldengit.model.items.item import as_text, file_safe_id
 from goldengit.model.items.review import person
 from goldengit.model.reply import Reply
 from goldengit.model.words import count, shorten, some
+from goldengit.storage import grades as stored_grades
 from goldengit.storage.workspace import Workspace
 
 HEADER = ("id", "input", "criteria", "output", "verdict", "note", "by", "key")
+_CUT = "(cut here: grade this one in the terminal or the app)"
 COLUMNS: dict[str, Sequence[str]] = {
     "id": USUAL_NAMES["id"],
     "verdict": ("grade", "pass/fail"),
@@ -74,9 +77,21 @@ def read(
                 )
         except GoldengitError as error:
             faults.append(BadFile(file.name, line, error.message, error.fix))
-    saved = save(workspace, list(filter(None, given.values())))
+    earlier_grades, rows_given = (
+        stored_grades.at_hand(workspace, held_out=True),
+        list(filter(None, given.values())),
+    )
+    outdated = [
+        each for each in rows_given if earlier_grades.took_back(each.by, each.answer.key, each.verdict)
+    ]
+    saved = save(workspace, [each for each in rows_given if not any(each is old for old in outdated)])
     notices = [f"Skipped {count(blank, 'row')} with no verdict"] * bool(blank)
     notices += [f"Skipped {count(others, 'row')} about other systems' outputs"] * bool(others)
+    if outdated:
+        ids = some(name_of(each.answer.result) for each in outdated)
+        notices.append(
+            f"Skipped {count(len(outdated), 'row')} whose person has since changed that grade: {ids}"
+        )
     return replace(saved, notices=[*notices, *saved.notices], refused=_refusal(faults))
 
 
@@ -95,9 +110,7 @@ def _text(replies: Sequence[Reply]) -> str:
 
 def _cut(text: str) -> str:
     room = writer.MAX_CELL // 2 - 100  # A character may take two of a cell's places.
-    return (
-        text if len(text) <= room else f"{text[:room]}\n(cut here: grade this one in the terminal or the app)"
-    )
+    return text if len(text) <= room else f"{text[:room]}\n{_CUT}"
 
 
 def _columns(table: Table, mapping: Mapping[str, str]) -> dict[str, Keys]:
@@ -133,6 +146,10 @@ def _of_system(
 def _output_of(cells: Mapping[str, str], outputs: Outputs, may_be_others: bool) -> tuple[Answer, str] | None:
     """With its judge; None if the row is about another system's output."""
     if cells.get("key"):
+        if cells.get("output", "").endswith(_CUT):
+            raise BadInput(
+                f"the sheet shows only a part of {cells['id']}", "grade it in the terminal or the app"
+            )
         answer, judge = outputs.with_key(cells["key"])
         if not _is_id(cells["id"], answer.result.id):
             raise BadInput(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from goldengit.evaluation import targets
-from goldengit.evaluation.grading.grader import Grader
+from goldengit.evaluation.grading.grader import Grader, was_spared
 from goldengit.evaluation.runs import provenance
 from goldengit.evaluation.runs.batch import Planned, has_failed_check
 from goldengit.evaluation.runs.code import Code
@@ -75,8 +75,9 @@ def run(
     rounds: dict[str, list[Planned]] = {"unverified": [], "error": []}
     graded = overruled(plan.run, plan.grades(workspace)) if options.resume else plan.run
     for item in plan.items:
-        for number, trial in enumerate(graded.results[item.id].trials):
-            if trial.verdict in rounds and not has_failed_check(trial):
+        for number, trial in enumerate(plan.run.results[item.id].trials):
+            is_spared = was_spared(trial) and graded.results[item.id].trials[number].people
+            if trial.verdict in rounds and not is_spared and not has_failed_check(trial):
                 rounds[trial.verdict].append((item, number))
     if watch:
         places = {id: place for place, id in enumerate(watch.order(plan.run))}

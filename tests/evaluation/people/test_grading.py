@@ -266,3 +266,43 @@ def test_people_and_gpt_4_on_natural_questions(repo, data):
     assert round(found["kappa"], 3) == 0.668
     after = json.loads(repo.run("compare", *(f"exact_match-{each}" for each in pair), "--json").out)
     assert (len(after["lost"]), len(after["gained"]), round(after["p_value"], 4)) == (43, 36, 0.4999)
+
+
+@pytest.mark.parametrize(("failed", "reason"), [(ids(1), "high_risk"), (ids(1, 6), "max_drop")])
+def test_reruns_in_other_words_do_not_clear_what_people_found(bot, failed, reason):
+    bot.begin(30, (), {"ans-0000": {"risk": "high"}})
+    bot.branch()
+    bot.answers(**{id: [f"30 days, you fool {number}" for number in range(30)] for id in failed})
+    bot.merge()
+    bot.gate("--name", "new", verdict="pass")
+    grade(bot, "first", "pass", *failed)
+    grade(bot, "new", "fail", *failed)
+    bot.merge()
+    assert bot.gate("new", verdict="blocked")["reasons"] == [reason]
+    bot.git("revert", "--no-edit", "HEAD")
+    bot.gate("new", verdict="blocked")
+
+
+def test_an_item_that_people_fail_on_both_sides_did_not_break(bot):
+    bot.begin(20, (), {"ans-0000": {"risk": "high"}})
+    bot.answers(ids(1))
+    bot.run("run", "--name", "new")
+    for run in ("first", "new"):
+        grade(bot, run, "fail", "ans-0000")
+    assert bot.dataset.compare("first", "new").verdict == "pass"
+
+
+def test_ones_own_pass_does_not_lower_the_baseline_unexplained(bot):
+    bot.begin(20, (), {"ans-0000": {"risk": "high"}})
+    bot.answers(ids(1))
+    bot.run("run", "--name", "new")
+    bot.run("grade", "new", "--id", "ans-0000", "--pass")
+    assert "say why" in bot.run("runs", "keep", "new", "--baseline", code=1).err
+
+
+def test_a_table_that_is_read_again_undoes_no_later_correction(flipped):
+    flipped.write("../g.csv", "id,verdict,by\nans-0000,pass,ms\n")
+    flipped.run("grade", "new", "--from", "../g.csv")
+    grade(flipped, "new", "fail", "ans-0000")
+    assert "since changed that grade: ans-0000" in flipped.run("grade", "new", "--from", "../g.csv").err
+    assert verdicts(flipped, "new")["ans-0000"] == "fail"

@@ -114,3 +114,26 @@ def test_a_judge_that_says_yes_to_anything_gives_no_pass(judged):
     summary = goldengit.summarise(repo.dataset.run(jobs=1))
     assert (summary.open.scored, len(server.heard)) == (0, 3)
     assert "plainly wrong answers" in summary.unverified[0].trials[0].reason
+
+
+def test_an_authors_grades_all_measure_the_judge(judged):
+    repo, _, use = judged
+    use("lax", gate={"min_judge_kappa": 0.6})
+    repo.commit()
+    repo.git("switch", "--quiet", "-c", "change")
+    repo.write("app.py", repo.read("app.py") + "# Changed\n")
+    repo.dataset.grade("first", *ids(16), verdict="pass")
+    repo.dataset.grade("first", *ids(16, 30), verdict="fail")
+    found = repo.dataset.gate()
+    assert (found.verdict, found.judge.agreement.graded, found.overruled) == ("inconclusive", 30, [])
+
+
+def test_a_new_judge_on_a_graded_baseline_still_blocks(judged):
+    repo, _, use = judged
+    grade_all(repo)
+    use("keen")
+    repo.run("regrade", "first", "--baseline")
+    repo.run("calibrate")
+    repo.commit()
+    repo.replace("app.py", "'kind'", "'wrong again'")
+    assert "drop" in repo.dataset.gate().reasons
