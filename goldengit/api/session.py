@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from goldengit.api.dataset import Dataset
@@ -13,6 +14,7 @@ from goldengit.evaluation.grading.parse_reply import as_reply
 from goldengit.evaluation.runs.create import begin, finished
 from goldengit.evaluation.runs.options import TIMEOUT, RunOptions
 from goldengit.evaluation.runs.scheduler import Scheduler
+from goldengit.model.grouping import grouped
 from goldengit.model.items.item import Item
 from goldengit.model.run import Run, Trial
 from goldengit.model.score import WORST_FIRST
@@ -76,8 +78,14 @@ class Session(ExitStack):
 
 
 def as_one(trials: Iterable[Trial]) -> Trial:
-    """The worst of several trials of an item, with every check that any of them failed."""
+    """The worst of several trials of an item, with every check that any failed, and each score's mean."""
     first, *others = sorted(trials, key=lambda trial: WORST_FIRST.index(trial.verdict))
     failed = (check for trial in others for check in trial.checks if check.verdict == "fail")
     replies = next((trial.replies for trial in (first, *others) if trial.replies), ())
-    return replace(first, checks=tuple(dict.fromkeys([*first.checks, *failed])), replies=replies)
+    numbers = (check for trial in others for check in trial.checks if check.value is not None)
+    checks = dict.fromkeys([*first.checks, *(check for check in failed if check.value is None)])
+    values = grouped(
+        (each for trial in (first, *others) for each in trial.values.items()), lambda each: each[0]
+    )
+    means = {name: fmean(value for _, value in each) for name, each in values.items()}
+    return replace(first, checks=(*checks, *numbers), replies=replies, values=means)

@@ -59,7 +59,9 @@ def _usage(counts: Mapping[str, Any]) -> Usage | None:
     for inputs, outputs in (each for each in _SPELLINGS if each[0][0] in counts):
         read, written = _tokens(counts, *inputs), _tokens(counts, *outputs)
         if read is not None and written is not None:
-            return Usage(input_tokens=read, output_tokens=written)
+            # Some gateways count a model's thinking only in the total.
+            total = _tokens(counts, "total_tokens") or 0
+            return Usage(input_tokens=read, output_tokens=max(written, total - read))
     return None
 
 

@@ -126,6 +126,10 @@ class ScorerSettings(NamedTuple):
     timeout: float = 60
 
     @property
+    def is_code(self) -> bool:
+        return bool(self.function or self.command)
+
+    @property
     def is_check(self) -> bool:
         return self.min is not None or self.max is not None
 

@@ -61,6 +61,8 @@ def page(comparison: Comparison) -> Iterator[str]:
 
 def headline(comparison: Comparison) -> str:
     """The flips, and each score that blocks or moved far. Where there are only scores, the first of them."""
+    if comparison.reasons and not comparison.blocks:
+        return _flips(comparison)
     blocked = {breach.name: breach_text(breach) for breach in comparison.breaches}
     news = {name: change_text(score) for name, score in comparison.scores.items() if score.is_large}
     if not comparison.shift.paired and comparison.of_kind("measured"):

@@ -1,7 +1,7 @@
 """Did the system get worse, or did the test change? A pure function of two runs and the settings."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from goldengit.evaluation.comparison.block_rules import blocking, dropped_slices
@@ -51,7 +51,9 @@ def conclude(baseline: Run, candidate: Run, found: Sequence[Evidence], release: 
     blocks = blocking(evidence)
     held_out = next(
         (
-            HeldOut(_difference(split, _counted(split)), list(blocking(split)), _scores(split))
+            HeldOut(
+                _difference(split, _counted(split)), list(blocking(split)), _shared(_scores(split), evidence)
+            )
             for split in private
         ),
         None,
@@ -158,6 +160,12 @@ def _scores(evidence: Evidence) -> dict[str, ScoreDifference]:
     return {
         name: each.difference(settings, not evidence.held_out) for name, each in scores.items() if each.rows
     }
+
+
+def _shared(scores: Mapping[str, ScoreDifference], open: Evidence) -> dict[str, ScoreDifference]:
+    """A name that only held-out items have may be their text."""
+    known = {*names_in(pair.after for pair in open.every_pair if pair.after), *open.settings.gated}
+    return {name: score for name, score in scores.items() if name in known}
 
 
 def _difference(evidence: Evidence, among: Sequence[Pair]) -> PairedDifference:

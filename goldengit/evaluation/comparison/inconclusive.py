@@ -12,7 +12,7 @@ from goldengit.evaluation.comparison.pairing import Pair, scorable
 from goldengit.evaluation.comparison.score_rules import gaps
 from goldengit.model.errors import Fix
 from goldengit.model.run import Run, Tally, Trial
-from goldengit.model.score import SCORED
+from goldengit.model.score import SCORED, scorer_of
 from goldengit.model.words import count, some
 from goldengit.storage.runs.baselines import RUN_WHOLE
 
@@ -109,7 +109,11 @@ def _is_checked(trials: Sequence[Trial]) -> bool:
 
 def _open_scores(baseline: Run, candidate: Run, evidence: Evidence) -> Iterator[InconclusiveReason]:
     for gap in gaps(evidence):
-        ids, score = [pair.id for pair in gap.pairs], f"the gated score {gap.name}"
+        # A held-out item's score may be named after its text.
+        name = (
+            scorer_of(gap.name) if evidence.held_out and gap.name not in evidence.settings.gated else gap.name
+        )
+        ids, score = [pair.id for pair in gap.pairs], f"the gated score {name}"
         accept = _accept("have a second person accept that", ids, evidence)
         cause, fix = {
             "absent": (
@@ -125,11 +129,11 @@ def _open_scores(baseline: Run, candidate: Run, evidence: Evidence) -> Iterator[
                 _regrade(baseline),
             ),
             "unseen": (
-                f"{_items(ids, evidence, 'changed or left')}; if they regressed, {gap.name} would block",
+                f"{_items(ids, evidence, 'changed or left')}; if they regressed, {name} would block",
                 accept,
             ),
             "large": (
-                f"{gap.name} is far worse, though no test can show it yet: {_items(ids, evidence)}",
+                f"{name} is far worse, though no test can show it yet: {_items(ids, evidence)}",
                 accept,
             ),
         }[gap.kind]

@@ -116,6 +116,9 @@ def rank(runs: Sequence[Run], settings: Settings, by: str | None = None) -> Rank
     left_out = len({id for run in runs for id in run.results}) - len(values)
     notices = [f"Left out: {count(left_out, 'item')} for which not every run has the same test and {by}."]
     notices = notices if left_out else []
+    for n, run in enumerate(runs):
+        if crashed := sum(having(rows[id][n].trials, "error") > 0 for id in values):
+            notices.append(f"{run.name} crashed on {count(crashed, 'item')}, which counts against it.")
     notices += (f"In {run.name}, {overruling(found)}." for run in runs if (found := overruled_in(run)))
     return Ranking(by, len(values), ranked, notices)
 

@@ -13,6 +13,8 @@ from goldengit.model.score import SPENDING, scorer_of
 from goldengit.model.settings import ScoreGate
 from goldengit.stats.paired import tarone
 
+FAR = 4
+"""How many times the largest gain two losses must be, for a collapse and not noise."""
 LEAST_MARGIN_SECONDS = 0.01
 """A share of a very short time is less than a busy machine adds to it."""
 
@@ -146,12 +148,12 @@ def _answered(result: Result | None) -> bool:
 
 
 def _is_large(score: PairedScore, gate: ScoreGate, max_drop: float) -> bool:
-    """Too few items moved for any test, but none is better, and the mean is far worse."""
-    if (
-        gate.tolerance is None
-        or not score.rows
-        or any(score.gain(old, new) > 0 for _, old, new in score.rows)
-    ):
+    """The mean is far worse, through a few items that fell much further than any rose.
+
+    So few can never be significant. One alone may be an outlier, unless nothing else is better.
+    """
+    gains = sorted(score.gain(old, new) for _, old, new in score.rows)
+    if gate.tolerance is None or not gains or (gains[-1] > 0 and -gains[:2][-1] < FAR * gains[-1]):
         return False
     name, old, new = means_of(score.scale.name, score.rows)
     return -score.gain(old, new) - _margin(name, gate, old) > max(max_drop * abs(old), 1e-12)

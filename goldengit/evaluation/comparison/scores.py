@@ -111,8 +111,8 @@ class PairedScore:
         families = summed((pair.family, after - before) for pair, before, after in self.rows)
         least = (LARGE_IN_SPENDING if name in SPENDING else LARGE) * abs(old)
         is_large = abs(new - old) > max(least, NOTICEABLE_SECONDS * (name == "seconds"))
-        is_clear = self.test.p_value <= 0.05 or (
-            name in SPENDING and self.test.p_value <= 2 * self.test.floor
+        is_clear = name in ("cost", "tokens") or self.test.p_value <= max(
+            0.05, 2 * self.test.floor * (name == "seconds")
         )
         moved = (
             Move(pair.id, before, after) for pair, before, after in self.rows if self.gain(before, after)

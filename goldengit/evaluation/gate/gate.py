@@ -126,6 +126,7 @@ class _Gate:
         notices, is_paused = list(self.notices), candidate.stopped == MAY_BLOCK
         with ExitStack() as cleanup:
             scorers = cleanup.enter_context(scorers_for(workspace, base, self.code, notices))
+            scorers.budget = self.stopping
             baseline, candidate = self._alike(self.held.baseline, candidate, scorers, notices)
             accepted, on_branch = _accepted(workspace, base, candidate, self.decisions, self.held, notices)
             if candidate.stopped and not is_paused:
@@ -246,9 +247,16 @@ def _existing(workspace: Workspace, ref: str, how: RunOptions, code: Code) -> Ru
     run = runs.load_with_reasons(workspace, runs.resolve(workspace, ref).name)
     if how.baseline:
         baselines.require_eligible(run)
+    if names := _overridden(run):
+        cause = f"{run.name} was made with {some(names)} set otherwise than in dataset.yaml"
+        raise Inconclusive(cause, Fix("gate a new run, or only compare the old one", "goldengit gate"))
     if cause := provenance.other_code(workspace.repo, code, workspace.without_items().settings, run):
         raise Inconclusive(cause, Fix("gate a new run, or only compare the old one", "goldengit gate"))
     return run
+
+
+def _overridden(run: Run) -> list[str]:
+    return [name for name in run.pins if name.startswith(("target.", "profiles."))]
 
 
 def _require_evidence(candidate: Run, others: Mapping[str, Run | None]) -> None:
@@ -311,6 +319,8 @@ def _earlier_breaks(found: Comparison, references: References, systems: Systems)
 def _notices(base: Base, systems: Systems) -> Iterator[str]:
     if base.rules and base.commit:
         yield f"The baseline and the gate's settings are those of the base, {base.commit[:7]}."
+    if names := _overridden(systems.candidate):
+        yield f"This verdict is for the system with {some(names)} set, and not for that of dataset.yaml."
     for name, system in systems.made.items():
         if system.obstacle:  # The cause may name items.
             cause = "" if systems.candidate.release else f": {system.obstacle}"

@@ -13,9 +13,11 @@ from goldengit.clients.retries import Failure
 from goldengit.evaluation import targets
 from goldengit.evaluation.grading.scorer_answers import bounded, scores_in
 from goldengit.evaluation.runs.preflight import RUBRIC_NEEDS_JUDGE
+from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.evaluation.targets.limits import limit_for
 from goldengit.evaluation.targets.protocol import Attempt, Call, Host, Memory, Place
 from goldengit.model.errors import BadInput
+from goldengit.model.items.fields import FINGERPRINTED, LIFECYCLE
 from goldengit.model.items.fingerprint import digest
 from goldengit.model.items.item import Item
 from goldengit.model.items.selection import fits
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 
 VERSION = 1
 """It rises when a metric could give another number, or the judge is asked about a rubric in other words."""
+_NOT_FOR_SCORERS = {*FINGERPRINTED, *LIFECYCLE, "id", "author", "created", "held_out"}
 _RUBRIC = "Taking all its replies together, how fully does the system meet this rubric?\nRubric: "
 
 
@@ -48,7 +51,9 @@ class Scorers:
     secrets: Secrets
     judge: "Judge | None"
     trusted_items: Mapping[str, Item] = field(default_factory=dict)
-    """What `where` looks at in place of an item's own labels, which a branch may have changed."""
+    """What stands in for an item's own labels and metadata, which a branch may have changed."""
+    budget: Stopping = field(default_factory=Stopping)
+    """For the judge's calls on stored outputs."""
     jobs: int | None = None
     _calls: dict[str, tuple[Call, Limit]] = field(default_factory=dict)
     _cleanup: ExitStack = field(default_factory=ExitStack)
@@ -82,7 +87,17 @@ class Scorers:
         return sum(limit.width for _, limit in list(self._calls.values()))
 
     def pins_of(self, item: Item) -> dict[str, str]:
-        return {name: self.pins[name] for name in self.of(item)}
+        """Code may read any field of an item, so those that its fingerprint leaves out are pinned here."""
+        pins = {name: self.pins[name] for name in self.of(item)}
+        if not (coded := [name for name in pins if self.settings[name].is_code]):
+            return pins
+        fields = self._trusted(item).fields
+        rest = {name: value for name, value in fields.items() if name not in _NOT_FOR_SCORERS}
+        return pins | {name: digest([pins[name], rest], 8) for name in coded}
+
+    def _trusted(self, item: Item) -> Item:
+        theirs = self.trusted_items.get(item.id, item)
+        return theirs if theirs.fingerprint == item.fingerprint else item
 
     def prepare(self, items: Iterable[Item]) -> None:
         """Raise `BadInput` now if one that these items need cannot be started."""
@@ -122,7 +137,9 @@ class Scorers:
         return scores
 
     def _by_code(self, name: str, item: Item, replies: Sequence[Reply]) -> dict[str, Score]:
-        context = ScorerContext(item, item.inputs[-1], replies[-1]["output"], replies[-1], tuple(replies))
+        context = ScorerContext(
+            self._trusted(item), item.inputs[-1], replies[-1]["output"], replies[-1], tuple(replies)
+        )
         is_command = bool(self.settings[name].command)
         request: Any = context.as_json() if is_command else context
         try:
@@ -161,7 +178,7 @@ class Scorers:
         """Which items it scores, how long it may take and which way is better change no score."""
         said = [scorer.function, scorer.command, scorer.rubric, scorer.metric]
         bounds = [None if bound is None else float(bound) for bound in (scorer.min, scorer.max)]
-        if self.tree and (scorer.function or scorer.command):
+        if self.tree and scorer.is_code:
             from goldengit.evaluation.grading.scorer_source import source_of
 
             return digest([said, bounds, source_of(scorer, self.tree)], 8)

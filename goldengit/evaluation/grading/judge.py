@@ -220,6 +220,8 @@ def _read(text: str, needed: float | None, by: str) -> Score:
         if needed is None and answer in ("yes", "no"):
             return Score("pass" if answer == "yes" else "fail", reason, by=by)
         if needed is not None and type(score) in (int, float) and 0 <= score <= 100:
+            if 0 < score < 1:
+                return unverified(f"the judge gave {score:g}, where it was asked for 0 to 100")
             if not needed:
                 return Score(None, reason, score / 100, by)
             reason = "" if score / 100 >= needed else f"scored {score:g} of 100; {reason}"

@@ -39,8 +39,10 @@ def as_reply(returned: Any, field: str | None = None, asked: Any = None) -> Repl
     elif "output" in whole and (path := along(whole, field)):
         data, whole = plain(path[-1]), _around(path, whole)
     elif "output" not in whole:
-        is_retriever = isinstance(whole.get("sources"), list) and whole.keys() <= {"sources", *MEASURES}
-        reply["bare"], whole = True, whole if is_retriever else {"error": whole.get("error")}
+        # What a retriever or a failed call reports of itself. In other data, `cost` may be an invoice's.
+        is_about_call = whole.get("error") or isinstance(whole.get("sources"), list)
+        is_about_call = is_about_call and whole.keys() <= {"sources", "error", "model", *MEASURES}
+        reply["bare"], whole = True, whole if is_about_call else {"error": whole.get("error")}
     message = messages.taken_apart(data)
     # Nothing says which of a mapping's fields the user sees, whether it stands under `output` or not.
     is_unnamed = isinstance(message.output, dict) and "data" not in reply

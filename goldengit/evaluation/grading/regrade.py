@@ -17,6 +17,7 @@ from goldengit.model.items.fingerprint import canonical, input_hash
 from goldengit.model.items.item import Item
 from goldengit.model.run import Result, Run, Trial
 from goldengit.model.score import ANSWERED, DECLARED, GRADED, REPLY, scorer_of, unverified
+from goldengit.model.spending import NOTHING
 from goldengit.scorers.registry import SCORERS, Check, checks_of
 from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
@@ -86,7 +87,7 @@ def with_declared(workspace: Workspace, run: Run, grader: Grader, with_outputs: 
 def _has_new_scores(old: Run, new: Run) -> bool:
     changed = ((old.results[id], each) for id, each in new.results.items() if each is not old.results[id])
     return any(
-        was.declared == now.declared
+        (was.declared == now.declared and was != now)
         or any(pin and pin != was.declared.get(name) for name, pin in now.declared.items())
         for was, now in changed
     )
@@ -139,7 +140,13 @@ def _caught_up(
         marked = [canonical(each["output"]) for each in others if "error" in each or "finish_reason" in each]
         if old.built_in != theirs.built_in and any(each in output for each in marked for output in outputs):
             return None
-        return _regraded(now, old, items[id], items[id], grader, _judges(old))
+        if not grader.scorers.budget.allows_call():
+            return None
+        made = _regraded(now, old, items[id], items[id], grader, _judges(old))
+        for trial in made.trials:
+            paid = NOTHING._replace(judge_tokens=trial.spent.judge_tokens, judge_cost=trial.spent.judge_cost)
+            grader.scorers.budget.spend(Trial("unverified", spent=paid))
+        return made
 
     results = together(again, list(due), grader.width)
     return {result.id: result for result in results if result}

@@ -12,6 +12,7 @@ from goldengit.model.items.item import Item
 from goldengit.model.reply import Reply
 from goldengit.model.run import Result, Run, Trial
 from goldengit.model.score import ANSWERED, DECLARED, Score, scorer_of, unverified
+from goldengit.model.spending import NOTHING
 from goldengit.scorers.registry import checks_of
 
 
@@ -45,7 +46,8 @@ def with_scorers(result: Result, item: Item, grader: Grader) -> Result:
 
 def _trial(old: Trial, item: Item, grader: Grader, kept: Set[str], new: Sequence[str]) -> Trial:
     checks = [s for s in old.checks if not s.criterion.startswith(DECLARED) or scorer_of(s.criterion) in kept]
-    replies = old.replies if new and old.verdict != "error" else ()
+    budget = grader.scorers.budget
+    replies = old.replies if new and old.verdict != "error" and budget.allows_call() else ()
     added, judged = list[Score](), list[Reply]()
     for name in new if len(replies) == len(item.inputs) else ():
         if HIDDEN in canonical(list(replies)):
@@ -53,6 +55,8 @@ def _trial(old: Trial, item: Item, grader: Grader, kept: Set[str], new: Sequence
             added.append(replace(lost, criterion=DECLARED + name))
         else:
             added += grader.declared(name, item, replies, judged)
+    if judged:
+        budget.spend(Trial("unverified", spent=with_judge(NOTHING, judged, grader.settings)))
     if not added and len(checks) == len(old.checks):
         return old
     verdict, reason = old.verdict, old.reason

@@ -1,7 +1,8 @@
-"""A scorer's source: its own files, and those of the repository that they import. None of them is run."""
+"""A scorer's source: its own files, and those in git that they import or name. None of them is run."""
 
 import ast
 import posixpath
+import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,6 +11,7 @@ from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
+from goldengit.evaluation.runs.code import is_source, is_system
 from goldengit.model.errors import BadInput
 from goldengit.model.parsing import globs
 from goldengit.model.pointer import stays_inside
@@ -51,12 +53,15 @@ def _listed(scorer: ScorerSettings, tree: Tree) -> Iterator[str]:
 
 
 def _with_imports(paths: Iterable[str], tree: Tree) -> dict[str, str]:
-    found, asked, due = {}, set[str](), set(paths)
+    found, asked, due, tracked = {}, set[str](), set(paths), set[str]()
     while due := {path for path in due - asked if stays_inside(path) and len(path) < 250}:
         asked |= due
         for path, source in list(tree.read(sorted(due), MOST_BYTES)):
             found[path] = _hash(source)
             due |= set(_imported(path, source)) if path.endswith(".py") else set()
+            if is_source(path) or source.startswith(b"#!"):
+                tracked = tracked or set(filter(is_system, tree.tracked()))
+                due |= tracked.intersection(_named(path, source))
     return found
 
 
@@ -72,6 +77,14 @@ def _imported(path: str, source: bytes) -> Iterator[str]:
                 roots = (above,) if node.level else (*_ROOTS, folder)
                 for alias in node.names:
                     yield from _files(".".join(filter(None, (node.module, alias.name))), roots)
+
+
+def _named(path: str, source: bytes) -> Iterator[str]:
+    """Each word of a program that may be a file: one that it runs, opens or requires."""
+    for word in set(re.findall(r"[\w./-]{1,200}[./][\w-]{1,50}", source.decode(errors="replace"))):
+        for folder in ("", posixpath.dirname(path)):
+            stem = posixpath.normpath(posixpath.join(folder, word.lstrip("/")))
+            yield from (stem, f"{stem}.js", f"{stem}.ts")
 
 
 def _files(module: str, roots: Iterable[str]) -> Iterator[str]:

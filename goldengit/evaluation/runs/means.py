@@ -38,12 +38,12 @@ class Scale:
 
     @classmethod
     def of(cls, name: str, lower_is_better: bool, results: Iterable[Result], prices: Prices) -> "Scale":
-        """The worst is the worst value seen, or the bad end of 0 to 1 where all lie between those."""
+        """The worst is 0, or 1 where lower is better, unless a worse value was seen."""
         seen = [trial.scores[name] for each in results for trial in each.trials if name in trial.scores] or [
             0
         ]
         is_share = name not in SPENDING and min(seen) >= 0 and max(seen) <= 1
-        worst = float(lower_is_better) if is_share else max(seen) if lower_is_better else min(seen)
+        worst = max(1, *seen) if lower_is_better else min(0, *seen)
         return cls(name, lower_is_better, worst, prices, is_share)
 
     def within(self, mean: Mean) -> Mean:

@@ -7,7 +7,7 @@ from typing import Any
 
 from goldengit.clients.redaction import Secrets
 from goldengit.evaluation import targets
-from goldengit.model.errors import BadInput
+from goldengit.model.errors import BadInput, Fix
 from goldengit.model.items.fingerprint import digest
 from goldengit.model.items.item import as_text
 from goldengit.model.settings import SETTINGS_SCHEMA, Settings
@@ -26,6 +26,15 @@ def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
     values |= {"target": dict(targets.spelled_out(values["target"]))} if "target" in values else {}
     for name, value in overrides.items():
         *path, last = name.split(".")
+        path = [path[0], ".".join(path[1:])] if path[1:] and path[0] == "prices" else path  # As in gpt-4.1.
+        if name == "target.model" and "base_url" not in {
+            *values.get("target", ()),
+            *(key[7:] for key in overrides),
+        }:
+            fix = Fix(
+                "only a chat endpoint has one; pick your system's own model, and pin it", "--pin model=NAME"
+            )
+            raise BadInput("this target has no `model` to set", fix)
         if name.partition(".")[0] not in _MAY_BE_SET:
             raise BadInput(
                 f"`{name}` cannot be set for one run", f"those that can are under {', '.join(_MAY_BE_SET)}"

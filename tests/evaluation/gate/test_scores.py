@@ -184,3 +184,44 @@ def test_prices_are_part_of_the_test(team):
     bot.configure(prices={"m": {"input": 1, "output": 1}})
     answers(tokens=500)
     bot.gate(verdict="blocked")
+
+
+def test_what_a_scorer_reads_in_metadata_is_part_of_the_test(team):
+    bot, answers = team()
+    bot.write(
+        "evals.py", SCORER.replace("return", "return context.item.fields.get('metadata', {}).get('x', 1) *")
+    )
+    bot.run("run", "--baseline", "--why", "A new scorer")
+    bot.merge()
+    bot.git("branch", "--force", "main")
+
+    def weigh(x):
+        for id in ids(12):
+            bot.item(id, slice="refunds", metadata={"x": x})
+
+    weigh(0.5)
+    assert bot.gate(verdict="pass")["scores"]["quality"]["baseline"] == pytest.approx(0.4)
+    weigh(2)
+    answers(0.4)
+    bot.gate(verdict="blocked")
+
+
+def test_a_few_collapsed_items_do_not_hide_behind_jitter(team):
+    bot, answers = team(24)
+    answers(0.805, **dict.fromkeys(ids(4), 0))
+    assert "quality is far worse" in bot.gate(verdict="inconclusive")["said"]
+
+
+def test_a_run_with_other_settings_does_not_gate_the_committed_ones(team):
+    bot, _ = team()
+    bot.run("run", "--set", "target.isolated=true")
+    assert "set otherwise than in dataset.yaml" in bot.gate("latest", verdict="inconclusive")["said"]
+
+
+def test_the_name_of_a_held_out_items_score_is_never_shown(bot):
+    bot.write("evals.py", "def facts(c):\n    return {f'fact {c.item.id}': float('30' in c.output)}\n")
+    held = {id: {"held_out": True} for id in ids(2)}
+    bot.begin(8, (), held, "--release", scorers={"facts": {"function": "evals:facts"}})
+    bot.answers(ids(2))
+    assert "ans-0000" not in bot.run("gate", "--release", code=None).text
+    assert "ans-0001" not in bot.run("gate", "--release", "--json", code=None).text

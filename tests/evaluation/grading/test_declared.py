@@ -102,12 +102,12 @@ def test_the_pin_follows_the_source_and_what_it_imports(repo):
         "evals/tone.py": "from . import words\ndef f(c): return 1\n",
         "evals/words.py": "import shared\n",
     }
-    files |= {"src/shared.py": "", "rude.txt": "", "app.py": ""}
+    files |= {"src/shared.py": "WORDS = 'data/kind.csv'\n", "rude.txt": "", "data/kind.csv": "", "app.py": ""}
     for path, text in files.items():
         repo.write(path, text)
     repo.configure(scorers={"tone": {"function": "evals.tone:f", "files": ["*.txt"]}})
 
-    repo.git("add", "rude.txt")
+    repo.git("add", "--all")
 
     def pin():
         return repo.dataset.record([{"id": "a", "output": "30 days"}]).results["a"].declared["tone"]
@@ -118,7 +118,7 @@ def test_the_pin_follows_the_source_and_what_it_imports(repo):
     for path, text in files.items():
         repo.write(path, text + "# Changed\n")
         pins.append(pin())
-    assert len(set(pins)) == 5
+    assert len(set(pins)) == 6
     assert pins[-1] == pins[-2]
 
 

@@ -118,3 +118,10 @@ def test_a_setting_for_one_run_is_used_pinned_and_priced(repo, serve):
     assert "set it again" in repo.run("run", "--resume", "latest", code=1).err
     assert "did you mean `model`" in repo.run("run", "--set", "target.modle=x", code=2).err
     assert "cannot be set" in repo.run("run", "--set", "gate.alpha=0", code=2).err
+
+
+def test_a_failed_call_costs_too(repo):
+    for id in ids(3):
+        repo.item(id)
+    run = repo.dataset.run(lambda request: {"error": "too many steps", "cost": 50}, max_cost=1)
+    assert (goldengit.summarise(run).spent, run.finished) == ({"cost": 50}, False)
