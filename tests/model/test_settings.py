@@ -1,4 +1,5 @@
-from typing import get_args, get_origin, get_type_hints
+from types import UnionType
+from typing import Union, get_args, get_origin, get_type_hints
 
 import pytest
 
@@ -14,7 +15,7 @@ def require_same(view, schema):
     assert hints.keys() | entries == schema["properties"].keys()
     for name, hint in hints.items():
         part = SETTINGS_SCHEMA.resolve(schema["properties"][name])
-        choices = get_args(hint) if "|" in str(hint) else [hint]
+        choices = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
         kinds = [get_origin(each) or each for each in choices if each is not type(None)]
         is_section = issubclass(kinds[0], Section)
         has_value = "default" in part or name in schema.get("required", ())

@@ -163,4 +163,5 @@ def test_the_limits_that_a_team_may_add(bot):
 def test_the_error_rates_on_a_noisy_agent(story):
     """A quick look. The benchmark has enough gates to tell 95% from 94%."""
     passed, _ = simulation.simulate(simulation.STORIES[story], 60, random.Random(1))
-    assert passed <= 0.25 if simulation.STORIES[story].breaks else passed >= 0.88
+    is_worse = simulation.STORIES[story].breaks or simulation.STORIES[story].score_drop
+    assert passed <= 0.25 if is_worse else passed >= 0.88
