@@ -38,3 +38,19 @@ def test_its_decisions_and_its_code_hashes_still_count(old):
     old.replace("app.py", "WRONG = [", "WRONG = ['ans-0008', 'ans-0009', ")
     found = old.json("gate", code=1)
     assert (found["reasons"], found["references"][-1]["role"]) == (["max_drop"], "drift")
+
+
+def test_its_scores_and_grades_still_count(stored_clone):
+    old = stored_clone(Path(__file__).with_name("format-2-scores"))
+    assert old.findings() == []
+    shown = old.json("runs", "show", "one")
+    means = {name: each["mean"] for name, each in shown["scores"].items() if name != "seconds"}
+    assert means == pytest.approx(
+        {"length.all words": 38 / 13, "mrr": 1, "own": 0.5, "cost": 2e-4, "tokens": 110}
+    )
+    assert (shown["verdicts"]["rag-2"], shown["corrected"]["graded"]) == (["measured"], 10)
+    assert old.json("compare", "one", "two", code=1)["blocked_scores"] == ["mrr"]
+    # A new run has the same pins and the same hashes of its outputs, so nothing is scored or graded again.
+    found = old.json("gate", "--release")
+    assert ([each["id"] for each in found["overruled"]], found["notices"]) == (["ans-1", "ans-1"], [])
+    assert found["held_out"]["after"]["passed"] == 1
