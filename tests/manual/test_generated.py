@@ -23,7 +23,11 @@ def demo(tmp_path_factory):
     return examples.make_demo(tmp_path_factory.mktemp("guides"))
 
 
-@pytest.mark.parametrize("guide", examples.GUIDES, ids=lambda guide: guide.name)
+# These two need a server or a framework, and the tests of targets follow them.
+IN_THE_DEMO = [guide for guide in examples.GUIDES if guide.name not in ("http.md", "frameworks.md")]
+
+
+@pytest.mark.parametrize("guide", IN_THE_DEMO, ids=lambda guide: guide.name)
 def test_a_guide_shows_what_its_commands_print(guide, demo, tmp_path, program):
     program("bash")
     shown = guide.read_text(encoding="utf-8")
