@@ -90,18 +90,22 @@ class _Gate:
         self.reruns, self.flips, self.calls = dict[str, list[Trial]](), dict[Flip, Outcome](), 0
 
     def _read(self, release: bool) -> None:
-        """The standard, the grades and the base's run, with or without the held-out items."""
+        """The standard and the base's run, with or without the held-out items."""
         workspace, named = self.workspace, self.options.base_run
-        self.release, self.held, self.notices = release, _standard(workspace, self.base, release), list[str]()
-        self.grades, self.measuring = grades_for(
-            workspace, self.base, self.held.baseline, release, self.notices
-        )
-        self.how = replace(self.how, grades=self.grades)
+        self.release, self.held = release, _standard(workspace, self.base, release)
         self.base_run = (
             runs.load(workspace, runs.resolve(workspace, named).name, held_out=release) if named else None
         )
 
+    def _read_grades(self, candidate: Run | None, notices: list[str]) -> None:
+        """Which of the authors' own count depends on the candidate's outputs."""
+        self.grades, self.measuring = grades_for(
+            self.workspace, self.base, self.held.baseline, candidate, self.release, notices
+        )
+        self.how = replace(self.how, grades=self.grades)
+
     def run(self, progress: Progress | None, started: runner.Started | None) -> Comparison:
+        self._read_grades(None, [])
         how, settings = self.how, self.base.settings
         if not (how.trials or how.resume):
             how = replace(how, trials=max(settings.trials, self.base.own.settings.trials))
@@ -123,7 +127,8 @@ class _Gate:
             self._read(True)
         if self.release and candidate.sealed:
             candidate = runs.load_with_reasons(workspace, candidate.name, held_out=True)
-        notices, is_paused = list(self.notices), candidate.stopped == MAY_BLOCK
+        notices, is_paused = list[str](), candidate.stopped == MAY_BLOCK
+        self._read_grades(candidate, notices)
         with ExitStack() as cleanup:
             scorers = cleanup.enter_context(scorers_for(workspace, base, self.code, notices))
             scorers.budget = self.stopping

@@ -306,3 +306,42 @@ def test_a_table_that_is_read_again_undoes_no_later_correction(flipped):
     grade(flipped, "new", "fail", "ans-0000")
     assert "since changed that grade: ans-0000" in flipped.run("grade", "new", "--from", "../g.csv").err
     assert verdicts(flipped, "new")["ans-0000"] == "fail"
+
+
+def test_an_author_cannot_undo_a_fix_by_passing_the_baselines_wrong_output(bot):
+    bot.begin(20, ids(1), {"ans-0000": {"risk": "high"}})
+    bot.answers()
+    bot.merge()
+    bot.branch()
+    bot.answers(ids(1))
+    bot.merge()
+    bot.run("grade", "first", "--id", "ans-0000", "--pass")
+    assert "rk made this change" in bot.gate(verdict="blocked")["said"]
+    grade(bot, "first", "pass", "ans-0000")
+    bot.gate(verdict="pass")
+
+
+def test_an_author_cannot_undo_a_fix_by_failing_the_bases_output(bot):
+    bot.begin(20, ids(1), {"ans-0000": {"risk": "high"}})
+    bot.answers()
+    bot.merge()
+    bot.run("run", "--name", "fixed")
+    bot.branch()
+    bot.answers(ids(1))
+    bot.merge()
+    bot.run("grade", "fixed", "--id", "ans-0000", "--fail")
+    assert "rk made this change" in bot.gate(verdict="blocked")["said"]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "said", "graded"),
+    [((), "30 days, you fool", ("new", "--fail")), (ids(1), "no", ("first", "--pass"))],
+)
+def test_an_authors_grade_against_their_own_change_counts(bot, wrong, said, graded):
+    bot.begin(20, wrong, {"ans-0000": {"risk": "high"}})
+    bot.branch()
+    bot.answers(ans_0000=said)
+    bot.merge()
+    bot.gate("--name", "new", verdict="pass")
+    bot.run("grade", *graded, "--id", "ans-0000")
+    assert bot.gate(verdict="blocked")["reasons"] == ["high_risk"]
