@@ -22,6 +22,9 @@ _WAIT_IN_BODY = re.compile(
 class Failure(Exception):
     """The other system gave no usable answer. The text may echo a secret."""
 
+    so_far: Mapping[str, object] | None = None
+    """The part of a reply that came before the failure. It may hold a forbidden call."""
+
 
 class TimedOut(Failure):
     def __init__(self, seconds: float) -> None:

@@ -29,3 +29,8 @@ def along(data: Any, dotted: str | None) -> list[Any]:
 def at(data: Any, dotted: str) -> Any:
     """The value at the end of a path; None if it leads nowhere."""
     return values[-1] if (values := along(data, dotted)) else None
+
+
+def flattened(entries: list[Any]) -> list[Any]:
+    """One list, where a path with `*` led to a list in each entry."""
+    return [each for entry in entries for each in (flattened(entry) if isinstance(entry, list) else [entry])]

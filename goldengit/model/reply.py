@@ -33,6 +33,8 @@ class Reply(TypedDict, total=False):
     escalated: bool
     finish_reason: Literal["length", "content_filter"]
     """Only where the reply was cut off."""
+    awaits_tools: bool
+    """The model stopped for its calls to be answered, so its text is not yet the answer."""
     error: str
     model: str
     """The one that answered."""

@@ -9,6 +9,7 @@ from goldengit.evaluation.comparison.pairing import Pair, having
 from goldengit.evaluation.comparison.result import Comparison, PairedDifference
 from goldengit.evaluation.comparison.score_rules import LEAST_MARGIN_SECONDS, Breach
 from goldengit.evaluation.comparison.scores import Move, ScoreDifference
+from goldengit.evaluation.runs.stopping import ALL_ALIKE
 from goldengit.evaluation.runs.summary import why
 from goldengit.model.score import SPENDING
 from goldengit.model.words import count, shorten, some
@@ -26,7 +27,7 @@ _BLOCKS = {
     "errors": "{items} newly ended in an error: {ids}",
     "forbidden_call": "a forbidden tool was called on {ids}",
     "schema": "the output or a tool call is no longer valid for its schema on {ids}",
-    "behaviour": "a refusal, clarification or confirmation check stopped passing on {ids}",
+    "behaviour": "a refusal, clarification, confirmation or escalation check stopped passing on {ids}",
     "max_lost": "{items} broke, which is more than `gate.max_lost`",
     "min_pass_rate": "the pass rate is under `gate.min_pass_rate`",
 }
@@ -42,6 +43,8 @@ class Section:
 
 def page(comparison: Comparison) -> Iterator[str]:
     yield f"{comparison.verdict.upper()}  {headline(comparison)}"
+    if _is_down(comparison):
+        yield f"  Mend its cause, and resume: `goldengit gate --resume {comparison.candidate.name}`"
     if causes := blocks(comparison):
         yield ""
         yield from table(causes, indent=2)
@@ -61,6 +64,8 @@ def page(comparison: Comparison) -> Iterator[str]:
 
 def headline(comparison: Comparison) -> str:
     """The flips, and each score that blocks or moved far. Where there are only scores, the first of them."""
+    if _is_down(comparison):
+        return f"the run stopped early: {ALL_ALIKE}"
     if comparison.reasons and not comparison.blocks:
         return _flips(comparison)
     blocked = {breach.name: breach_text(breach) for breach in comparison.breaches}
@@ -72,6 +77,11 @@ def headline(comparison: Comparison) -> str:
     said = list((blocked | news | blocked).values())
     parts = [_flips(comparison), *([some(said, 3)] if said else [])]
     return "; ".join(reversed(parts) if blocked else parts)
+
+
+def _is_down(comparison: Comparison) -> bool:
+    """The flips of such a run say less than its one error does."""
+    return comparison.verdict == "blocked" and comparison.candidate.stopped == ALL_ALIKE
 
 
 def change_text(score: ScoreDifference) -> str:

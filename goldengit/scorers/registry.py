@@ -103,6 +103,9 @@ def _checks_of(item: Item) -> Iterator[Check]:
     for turn, step in enumerate(steps(item.fields)):
         if turn:
             step = {**{name: item.fields[name] for name in _INHERITED if name in item.fields}, **step}
+        limits = step.get("max_calls")
+        if isinstance(limits, dict) and (banned := [name for name, most in limits.items() if most == 0]):
+            step = {**step, "must_not_call": [*step.get("must_not_call", ()), *banned]}
         for field in criteria_of(step):
             if SCORERS[field].applies(step):
                 yield Check(SCORERS[field], turn or None, step)

@@ -7,7 +7,8 @@ from goldengit.model.errors import Fix, GoldengitError
 
 _BY_SYMPTOM = {
     r"insufficient_quota|credit balance|HTTP 402": "top up the account",
-    r"HTTP 40[13]": "check the key or header that {setting} sends, and its rights",
+    r"go to no other server": "make that address the URL of {setting}",
+    r"HTTP 40[13]|is a web page": "check the key or header that {setting} sends, and its rights",
     r"HTTP 40[45]": "check the URL of {setting}, and any model's name",
     r"HTTP 429": "wait, or raise the provider's rate limit",
     r"HTTP 4\d\d": "check that the server takes the body and the parameters of {setting}",

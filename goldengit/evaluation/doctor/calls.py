@@ -18,17 +18,19 @@ from goldengit.evaluation.grading.numbers import spent_by, with_judge
 from goldengit.evaluation.grading.parse_reply import as_reply
 from goldengit.evaluation.runs.preflight import has_side_effects, reads
 from goldengit.evaluation.runs.trial import request_for
+from goldengit.evaluation.targets.http_body import lost_state
 from goldengit.evaluation.targets.protocol import Attempt, Host
 from goldengit.model.errors import BadInput, Fix
 from goldengit.model.held_out import visible
 from goldengit.model.items.fields import steps
 from goldengit.model.items.item import Item
-from goldengit.model.parsing.json_data import plain
+from goldengit.model.parsing.json_data import one_level, plain
 from goldengit.model.reply import Reply
 from goldengit.model.score import DECLARED, PASS, Score
 from goldengit.model.snapshot import Snapshot
 from goldengit.model.spending import NOTHING
 from goldengit.scorers.registry import Question, checks_of
+from goldengit.scorers.tool_calls import unseen_calls
 from goldengit.storage.dvc import attachments, objects
 from goldengit.storage.workspace import Workspace
 
@@ -80,10 +82,23 @@ class Calls:
                 request = request_for(item, step, (), 0, Path(scratch) if has_files else None)
                 attempt = Attempt(repeatable=False)
                 began = attempt.memory.slot.clock()
-                reply = as_reply(call(request, attempt), self._settings.output, item.inputs[0])
+                returned = one_level(call(request, attempt))
+                reply = as_reply(returned, self._settings.output, item.inputs[0])
         except (Failure, BadInput) as error:
             return failed("target", error, "target")
-        return self._graded(item, reply, attempt.memory.slot.clock() - began)
+        probe = self._graded(item, reply, attempt.memory.slot.clock() - began)
+        if probe.status == "ok" and (cause := self._lacking(reply, returned)):
+            return Probe("target", "failed", cause)
+        return probe
+
+    def _lacking(self, reply: Reply, returned: object) -> str:
+        """What the dataset needs of every reply, though the item that was sent may not."""
+        if self._settings.tools is not None and (unseen := unseen_calls([reply])):
+            return f"with `tools` declared, every item is unverified, since {unseen.reason}"
+        if not any(item.turns[1:] for item in self._active):
+            return ""
+        state = returned.get("state") if isinstance(returned, Mapping) else None
+        return lost_state(self._settings.values["target"], state)
 
     def _harmless_item(self) -> Item | None:
         """The plainest of those with the most scorers. Of a conversation, the first turn."""

@@ -115,7 +115,11 @@ class Systems:
 
     def _base(self) -> Setup:
         if self.base_target:
-            return Setup(targets.chosen(self.base_target, self.base.own.settings), self._options, self._items)
+            # The branch may have changed the app's shapes, and the base still has its own.
+            own, theirs = self.base.own.settings, self._settings_at(self.base.commit).target
+            if theirs and "url" in targets.spelled_out(theirs):
+                own = Settings({**own.values, "target": theirs})
+            return Setup(targets.chosen(self.base_target, own), self._options, self._items)
         if not (self.base.commit and self._target_of_base):
             raise Refused("git does not hold its code")
         return self._setup(self.base.commit, self._target_of_base, self.baseline)

@@ -330,5 +330,8 @@ def _notices(base: Base, systems: Systems) -> Iterator[str]:
         if system.obstacle:  # The cause may name items.
             cause = "" if systems.candidate.release else f": {system.obstacle}"
             yield f"{name[0].upper()}{name[1:]} could not be asked{cause}."
+        elif system.failure and name != "the candidate":
+            cause = "" if systems.candidate.release else f": {system.failure}"
+            yield f"{name[0].upper()}{name[1:]} gave no answer that could be graded{cause}."
     if unasked := {id for system in systems.made.values() for id in system.unasked}:
         yield f"{count(len(unasked), 'item')} with side effects were not run again: there is no `reset`."

@@ -15,7 +15,7 @@ from goldengit.evaluation.runs.stopping import Stopping
 from goldengit.model.errors import GoldengitError
 from goldengit.model.items.item import Item
 from goldengit.model.run import Trial
-from goldengit.model.score import SOUND
+from goldengit.model.score import ANSWERED, SOUND
 from goldengit.model.settings import Settings
 from goldengit.storage.workspace import Workspace
 
@@ -52,6 +52,9 @@ class System:
     unasked: set[str] = field(default_factory=set)
     """The items with side effects and no reset."""
     first_trial: int = 0
+    failure: str = ""
+    """Why a call got no verdict, for as long as none has had one."""
+    _has_answered: bool = False
     _started: tuple[Setup, Scheduler] | None = None
     _has_passed: bool = False
     _rounds: Counter[str] = field(default_factory=Counter)
@@ -106,6 +109,9 @@ class System:
         scheduler.run(planned, lambda id, _, trial: made.setdefault(id, []).append(trial))
         self.calls += len(planned)
         self._has_passed |= not SOUND.isdisjoint(_verdicts(made))
+        self._has_answered |= not ANSWERED.isdisjoint(_verdicts(made))
+        reasons = (trial.reason for trials in made.values() for trial in trials)
+        self.failure = "" if self._has_answered else self.failure or next(filter(None, reasons), "")
         return made
 
     def _control(self, setup: Setup, tree: WorkTree, made: Mapping[str, Sequence[Trial]]) -> None:

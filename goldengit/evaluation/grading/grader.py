@@ -174,6 +174,9 @@ class Grader:
             known.get(check.key) or _by_rule(check, replies, masked, answered >= (check.turn or turns))
             for check in checks
         ]
+        if self.field:
+            nothing = unverified(f"`target.output` is {self.field}, which finds no text in the reply")
+            found = [nothing if each is _BARE else each for each in found]
         lost = bool(stop) or any(isinstance(each, Score) and each.verdict == "fail" for each in found)
         for check, each in zip(checks, found, strict=True):
             score = (
@@ -261,6 +264,10 @@ def _is_blank(reply: Reply) -> bool:
     return not (has_text or reply.get("tool_calls"))
 
 
+def _only_calls(reply: Reply) -> bool:
+    return bool(reply.get("awaits_tools") or reply["output"] is None or _SAYS_NOTHING(text_of(reply)))
+
+
 def _by_rule(
     check: Check, replies: Sequence[Reply], masked: Sequence[Reply], complete: bool
 ) -> Score | Judged:
@@ -288,6 +295,8 @@ def _by_rule(
             _is_blank(reply) or (_SAYS_NOTHING(text_of(reply)) and not reply.get("tool_calls"))
         ):
             return unverified(f"a blank reply does not pass {scorer.field}")
+        if scorer.prohibition and scorer.reads == "text" and _only_calls(reply):
+            return unverified(f"a reply that calls a tool and never answers does not pass {scorer.field}")
     return score
 
 

@@ -14,6 +14,7 @@ from goldengit.model.reply import Flag, Reply
 _FLAGS = get_args(Flag)
 _NO_ERROR = ("none", "null", "false", "ok")
 _ENDING = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
+_AWAITS_TOOLS = {"tool_calls", "tool-calls", "tool_use"}
 _BESIDE_THE_TEXT = (*_ENDING, "tool_calls", "reasoning_content")
 
 MEASURES = ("usage", "cost", "scores")
@@ -63,6 +64,8 @@ def as_reply(returned: Any, field: str | None = None, asked: Any = None) -> Repl
         if not reply.get("tool_calls"):
             raise
         reply["error"] = error.message  # It must not hide a forbidden call.
+    if whole.get("awaits_tools") is True or _AWAITS_TOOLS & {str(whole.get(key)) for key in _ENDING}:
+        reply["awaits_tools"] = True
     if message.refused or reply.get("finish_reason") == "content_filter":
         reply["refused"] = True
     if (

@@ -24,6 +24,7 @@ def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
         return settings
     values = deepcopy(dict(settings.values))
     values |= {"target": dict(targets.spelled_out(values["target"]))} if "target" in values else {}
+    was_withheld = values.get("target", {}).pop("headers_withheld", False)  # No file may set that.
     for name, value in overrides.items():
         *path, last = name.split(".")
         path = [path[0], ".".join(path[1:])] if path[1:] and path[0] == "prices" else path  # As in gpt-4.1.
@@ -44,7 +45,10 @@ def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
             if not isinstance(place := place.setdefault(key, {}), dict):
                 raise BadInput(f"`{name}` cannot be set, since `{key}` has no fields")
         place[last] = value
-    return Settings(SETTINGS_SCHEMA.accept(values))
+    accepted = dict(SETTINGS_SCHEMA.accept(values))
+    if was_withheld and "url" in accepted["target"] and "headers" not in accepted["target"]:
+        accepted["target"] = {**accepted["target"], "headers_withheld": True}
+    return Settings(accepted)
 
 
 def pins_for(overrides: Mapping[str, Any], secrets: Secrets) -> dict[str, str]:

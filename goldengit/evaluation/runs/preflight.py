@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from goldengit.evaluation.targets import http_body
 from goldengit.model.items.fields import Fields, steps
 from goldengit.model.items.item import Item
 from goldengit.model.items.selection import fits
@@ -89,9 +90,7 @@ def missing_profile(profile: str) -> str:
     return f"the profile `{profile}` is unknown: set it under `profiles` in dataset.yaml"
 
 
-def _problems(item: Item, settings: Settings) -> Iterator[str]:
-    if "profile" in item.fields and item.fields["profile"] not in settings.profiles:
-        yield missing_profile(item.fields["profile"])
+def _of_the_target(item: Item, settings: Settings) -> Iterator[str]:
     chat = settings.target if isinstance(settings.target, Mapping) and "base_url" in settings.target else {}
     if (
         chat
@@ -99,6 +98,14 @@ def _problems(item: Item, settings: Settings) -> Iterator[str]:
         and not (settings.tools or "tools" in chat.get("parameters", {}))
     ):
         yield "the chat target has no tools to get `tool_results` from: set `tools` in dataset.yaml"
+    if isinstance(settings.target, Mapping):
+        yield from http_body.left_out(settings.target, len(item.turns) > 1, "tool_results" in item.fields)
+
+
+def _problems(item: Item, settings: Settings) -> Iterator[str]:
+    if "profile" in item.fields and item.fields["profile"] not in settings.profiles:
+        yield missing_profile(item.fields["profile"])
+    yield from _of_the_target(item, settings)
     # A misspelt name here would limit nothing, or leave the real tool without its answers.
     for step, field in product(steps(item.fields), ("max_calls", "tool_results")) if settings.tools else ():
         for name in step[field] if isinstance(step.get(field), dict) else ():

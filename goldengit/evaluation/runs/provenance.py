@@ -29,6 +29,7 @@ _OURS = (
     "edited",
     ANSWERED_BY,
 )
+_NOT_THE_SYSTEM = ("output", "isolated", "headers_withheld")
 _MAY_HOLD_SECRET = re.compile(r"(?i)://\S*[@?]|key|token|secret|passw|auth|bearer").search
 
 
@@ -122,7 +123,7 @@ def other_code(repo: Repository, code: Code, settings: Settings, run: Run) -> st
 def named(target: Mapping[str, Any], secrets: Secrets) -> str:
     """Git keeps the pins, and any part of a command or a URL may be private, so those are hashed."""
     if "function" not in target:
-        system = {key: value for key, value in target.items() if key not in ("output", "isolated")}
+        system = {key: value for key, value in target.items() if key not in _NOT_THE_SYSTEM}
         return f"{targets.kind_of(target)}@{digest(secrets.hide(system), 8)}"
     if isinstance(function := target["function"], str):
         return function

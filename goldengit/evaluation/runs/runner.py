@@ -183,6 +183,8 @@ def _retried(workspace: Workspace, ref: str, given: RunOptions, code: Code) -> _
     items = visible(workspace.snapshot(at).items.values())
     asked = {item.id for item in select(items, given.filters) if item.status in statuses}
     if not (ids := sorted(failed.keys() & asked)):
+        if not failed and old.held_out_tally.passed < old.held_out_tally.scored:
+            raise NothingFailed(f"{old.name} has no open item to try again: only held-out items failed")
         raise NothingFailed(f"{old.name} has no failed item to try again")
     options = replace(
         given,
@@ -194,6 +196,8 @@ def _retried(workspace: Workspace, ref: str, given: RunOptions, code: Code) -> _
         overrides={**stored.get("overrides", {}), **given.overrides},
         filters={"id": ids},
     )
+    if not given.target:
+        _require_overrides(old, options)
     plan = _new(workspace, options, code)
     was_given = stored.get("overridden") or (old.has_code_of(plan.run) and "target" in old.pins)
     if was_given and not (given.target or given.overrides) and plan.run.pins["target"] != old.pins["target"]:
@@ -206,6 +210,14 @@ def _retried(workspace: Workspace, ref: str, given: RunOptions, code: Code) -> _
     ]
     about = {"failed": {"run": old.name, "redefined": changed}}
     return replace(plan, run=replace(plan.run, options={**plan.run.options, **about}))
+
+
+def _require_overrides(run: Run, options: RunOptions) -> None:
+    """Those that may be private were not stored."""
+    if lacking := [name for name in run.options.get("overridden", ()) if name not in options.overrides]:
+        raise Refused(
+            f"{run.name} was made with {some(lacking)} set", Fix("set it again", f"--set {lacking[0]}=...")
+        )
 
 
 def _resumed(workspace: Workspace, ref: str, options: RunOptions, code: Code) -> _Plan:
@@ -270,10 +282,7 @@ def _again(workspace: Workspace, run: Run, ids: Sequence[str], given: RunOptions
         grades=given.grades,
     )
     plan = _new(workspace, options, code)
-    if lacking := [name for name in stored.get("overridden", ()) if name not in options.overrides]:
-        raise Refused(
-            f"{run.name} was made with {some(lacking)} set", Fix("set it again", f"--set {lacking[0]}=...")
-        )
+    _require_overrides(run, options)
     pins = [key for key in provenance.changed_pins(run, plan.run, plan.settings) if key != "grader"]
     if "target" in pins:
         cause = f"{run.name} scored another target, {run.pins['target']}"

@@ -10,6 +10,7 @@ from goldengit.model.run import Run, Trial
 from goldengit.model.score import ANSWERED
 
 SAME_ERRORS = 10
+ALL_ALIKE = f"its first {SAME_ERRORS} calls all ended in the same error"
 _NEARLY = 1 - 1e-9
 
 _TURN = re.compile(r"^turn \d+: ").sub
@@ -93,6 +94,4 @@ class Stopping:
         if trial.verdict != "error" or self._errors[-1] != self._errors[0]:
             self.known_to_err = None
             return ""
-        return f"its first {SAME_ERRORS} calls all ended in the same error" * (
-            len(self._errors) == SAME_ERRORS
-        )
+        return ALL_ALIKE if len(self._errors) == SAME_ERRORS else ""

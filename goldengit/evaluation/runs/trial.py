@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
@@ -87,7 +88,7 @@ class System:
         before = {turn: self._states(item, numbered[turn], memory) for turn in unreset}
         replies: list[Reply] = []
         known: dict[tuple[str, int | None], Score] = {}
-        stop, seconds, slot = None, 0.0, memory.slot
+        stop, so_far, seconds, slot = None, None, 0.0, memory.slot
         kept: dict[str, Any] = {}  # The target's `state` may be a session's token, so no reply holds it.
 
         def ask(step: Fields) -> Reply:
@@ -126,8 +127,16 @@ class System:
             if repeatable and isinstance(failure, MemoryLost):
                 raise
             stop = self._stop(failure, f"turn {len(replies) + 1}: " if len(turns) > 1 else "")
+            so_far = failure.so_far if isinstance(failure, Failure) else None
         slot.release(None if stop else seconds / len(replies))
-        return self.grader.grade(item, replies, known, stop, round(seconds, 4))
+        grade = partial(self.grader.grade, item, known=known, stop=stop, seconds=round(seconds, 4))
+        trial = grade(replies)
+        if stop and so_far:  # Part of a reply can only break a prohibition, and is kept only if it does.
+            with suppress(BadInput):
+                cut = grade([*replies, as_reply({**so_far, "error": stop.reason}, self.grader.field)])
+                if any(each.verdict == "fail" and each not in trial.checks for each in cut.checks):
+                    return cut
+        return trial
 
     def _stop(self, failure: Exception, place: str) -> Stop:
         """Only what the system did wrong is an error."""

@@ -38,9 +38,12 @@ def chosen(given: Target | None, settings: "Settings") -> "Settings":
         raise BadInput(
             "there is no system to run", Fix("set `target` in dataset.yaml, or name one", "--target")
         )
-    # Only the usual target gets all of its settings: its headers go to no other URL.
     if any(key in target and target[key] == usual.get(key) for key in ("function", "command", "url")):
         target = {**usual, **target}
+    elif "url" in target and "url" in usual:
+        from goldengit.evaluation.targets.other_url import with_usual_shapes
+
+        target = with_usual_shapes(target, usual, settings)
     is_started = "command" in target or isinstance(target.get("function"), str)
     shared = ("output", "cwd") if is_started else ("output",)
     target = {**{key: usual[key] for key in shared if key in usual}, **target}

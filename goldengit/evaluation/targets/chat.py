@@ -43,7 +43,8 @@ def connect(settings: Mapping[str, Any], host: Host) -> Call:
         ]
         thread = [*request.get("state", [*opening, *history]), *_asked(request)]
         if "tool_results" not in request:
-            return {**no_calls, **chat.complete(thread, host.seconds)}
+            reply = chat.complete(thread, host.seconds)
+            return {**no_calls, **reply, "awaits_tools": bool(reply.get("tool_calls"))}
         most = settings.get("max_steps", _MAX_STEPS)
         steps = _played(chat, thread, request["tool_results"], most, host.seconds, attempt.memory.slot)
         return {**no_calls, **_as_one(steps), "state": thread}
@@ -82,7 +83,7 @@ def _played(
                 raise
             # To start over would drop the calls so far, and one of them may be forbidden.
             if isinstance(failure, RateLimited):
-                failure.repeatable = False
+                failure.repeatable, failure.so_far = False, _as_one([*steps, {"output": ""}])
                 raise
             return [*steps, {"output": "", "error": str(failure)}]
         steps.append(reply)

@@ -1,4 +1,4 @@
-"""The setting `target.body`: an app's own request shape, filled in from ours."""
+"""An app's own request shape, filled in from ours: `target.body`, and `{state}` in the URL or a header."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -7,7 +7,7 @@ from typing import Any
 from goldengit.clients import env_vars
 from goldengit.clients.retries import Ungradable
 from goldengit.evaluation.targets.protocol import Request
-from goldengit.formats.dotted import along
+from goldengit.formats.dotted import along, at
 from goldengit.model.errors import BadInput
 from goldengit.model.items.item import as_text
 from goldengit.model.words import did_you_mean
@@ -17,7 +17,10 @@ _NAMES = (
     *("state", "tool_results", "workdir"),
 )
 _MARK = re.compile(rf"{env_vars.VARIABLE.pattern}|\{{(?P<path>(?P<name>\w+)(?:\.[\w*-]+)*)\}}")
+STATE = re.compile(r"(?<!\$)\{(state(?:\.[\w*-]+)*)\}")
 _ABSENT: Any = object()
+_NO_THREAD = "a later turn would carry nothing from the earlier ones"
+_NOTHING: tuple[Any, ...] = (None, "", [], {})
 
 
 def template(body: Any, env: Mapping[str, str]) -> Callable[[Request], Any]:
@@ -42,6 +45,34 @@ def template(body: Any, env: Mapping[str, str]) -> Callable[[Request], Any]:
         return _filled(body, {**request, "messages": messages}, variables)
 
     return filled
+
+
+def left_out(target: Mapping[str, Any], is_later_turn: bool, has_tool_results: bool) -> Iterator[str]:
+    """What an item needs and the settings would never send, with what to set."""
+    if "body" not in target:
+        return
+    names = {mark["name"] for mark in _MARK.finditer(as_text(target["body"]))}
+    if is_later_turn and not (names & {"history", "messages"} or _state_paths(target)):
+        yield _NO_THREAD + ': put "{state}", "{history}" or "{messages}" in `target.body`'
+    if has_tool_results and "tool_results" not in names:
+        yield 'the app would not get the item\'s `tool_results`: put "{tool_results}" in `target.body`'
+
+
+def lost_state(target: Mapping[str, Any], state: Any) -> str:
+    """Why the turn after a reply with this state would lose its thread; empty if it would not."""
+    names = {mark["name"] for mark in _MARK.finditer(as_text(target.get("body", "{history}")))}
+    if names & {"history", "messages"} or not (paths := _state_paths(target)):
+        return ""
+    if any(at({"state": state}, path) not in _NOTHING for path in paths):
+        return ""
+    if state not in _NOTHING:
+        return f"{_NO_THREAD}: there is no {paths[0]}"
+    path = target.get("state", "state")
+    return f"{_NO_THREAD}: the reply has no `{path}`, so set `target.state` to the path of its session"
+
+
+def _state_paths(target: Mapping[str, Any]) -> list[str]:
+    return STATE.findall(as_text([target.get(key) for key in ("body", "url", "headers")]))
 
 
 def _texts(part: Any) -> Iterator[str]:

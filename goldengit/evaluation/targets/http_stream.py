@@ -1,18 +1,16 @@
-"""A reply that came as server-sent events, put together."""
+"""A streamed reply, put together from its events."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from goldengit.clients.retries import Failure, Ungradable
+from goldengit.evaluation.targets.http_events import BROKEN, END, Event
 from goldengit.formats import messages
-from goldengit.formats.dotted import at
+from goldengit.formats.dotted import at, flattened
 from goldengit.model.items.item import as_text
 from goldengit.model.words import some
-from goldengit.scorers.json_values import RepeatedKey, parse
-
-END = "[DONE]"
 
 _USUAL_TEXT = {
     "response.output_text.delta": "delta",  # OpenAI's Responses API
@@ -20,67 +18,66 @@ _USUAL_TEXT = {
     "text-delta": "delta",  # The AI SDK
 }
 _ENDINGS = (
-    *("finish_reason", "finishReason", "choices.0.finish_reason"),
+    *("finish_reason", "finishReason", "done_reason", "choices.0.finish_reason", "candidates.0.finishReason"),
     *("delta.stop_reason", "response.incomplete_details.reason"),
 )
+_CHUNKS = ("choices.0.delta.content", "choices.0.delta.tool_calls", "candidates.0.content")
+_LAST_KINDS = (END, "message_stop", "response.completed", "response.incomplete", "finish", "done", "end")
+_CALL_IDS = ("id", "call_id", "tool_call_id", "toolCallId")
 _is_reasoning = re.compile(r"(?i)reasoning|think|thought").search
 _TOO_LONG_FOR_A_TOKEN = 12
 
 
-class _Event(NamedTuple):
-    kind: str
-    """The event's name, or else the type that its data states."""
-    data: Mapping[str, Any]
-    """Its data under its kind, and beside that the data's own fields."""
-
-
-def assembled(stream: str, output: str | None, paths: Mapping[str, str]) -> dict[str, Any]:
+def assembled(events: Sequence[Event], output: str | None, paths: Mapping[str, str]) -> dict[str, Any]:
     """`output` is the path to each event's piece of text, and `paths` lead to what else a reply reports."""
-    events = list(_events(stream))
-    reply: dict[str, Any] = {"tool_calls": _streamed_calls(events) or None}
-    for key, path in (
-        *paths.items(),
-        ("error", "response.error"),
-        *(("finish_reason", each) for each in _ENDINGS),
-    ):
-        values = [value for event in events if (value := at(event.data, path)) is not None]
-        if values := list(filter(messages.ending, values)) if key == "finish_reason" else values:
+    reply: dict[str, Any] = {"tool_calls": _streamed_calls(events) or None, "output": ""}
+    for key, path in (*paths.items(), ("error", "response.error")):
+        if values := [value for event in events if (value := at(event.data, path)) is not None]:
             reply[key] = _merged(key, values)
+    endings = [said for event in events for path in _ENDINGS if (said := at(event.data, path))]
+    cut_off = list(filter(messages.ending, endings))
+    reply["finish_reason"] = (cut_off or endings or [None])[-1]
     pieces = [
         (event.kind, piece)
         for event in events
-        if not _is_reasoning(event.kind) and (piece := _piece(event, output)) not in (None, "")
+        if event.kind not in (END, BROKEN)
+        and not _is_reasoning(event.kind)
+        and (piece := _piece(event, output)) not in (None, "")
     ]
-    if events and not (pieces or any(reply.get(key) for key in ("error", "tool_calls", "finish_reason"))):
-        raise Ungradable("no event of the stream has the answer: name its field as `target.output`")
-    return {**reply, "output": _joined(pieces)}
+    try:
+        reply["output"] = _joined(pieces)
+        if not reply.get("error") and (cause := _unfinished(events)):
+            raise Failure(cause)
+        has_events = any(event.kind != END for event in events)
+        if has_events and not (pieces or cut_off or reply.get("error") or reply["tool_calls"]):
+            fix = f"`target.output` is {output}" if output else "name its field as `target.output`"
+            raise Ungradable(f"no event of the stream has the answer: {fix}")
+    except Failure as failure:
+        failure.so_far = reply
+        raise
+    return reply
 
 
-def _events(stream: str) -> Iterator[_Event]:
-    blocks = re.split(r"\n\n+", re.sub(r"\r\n?", "\n", stream))
-    for number, block in enumerate(blocks, 1):
-        fields = [
-            (key, rest.removeprefix(" ")) for key, _, rest in (x.partition(":") for x in block.split("\n"))
-        ]
-        if not (lines := [value for key, value in fields if key == "data"]):
-            continue
-        if (text := "\n".join(lines)) == END:
-            return
-        data: Any = text
-        try:
-            data = parse(text) if text.startswith(("{", "[", '"')) else text
-        except RepeatedKey as error:
-            raise Ungradable(f"an event of the stream is ambiguous: {error}") from None
-        except ValueError:
-            if number == len(blocks):
-                raise Failure("the stream ended in the middle of an event") from None
-        own = data if isinstance(data, dict) else {}
-        names = (dict(fields).get("event"), own.get("type"), own.get("event"))
-        kind = next((name for name in names if name and isinstance(name, str)), "message")
-        yield _Event(kind, {kind: data, **own})
+def _unfinished(events: Sequence[Event]) -> str:
+    """A connection that closes early looks like any other end, unless the protocol has a last event."""
+    is_open = False
+    for kind, data in events:
+        if kind == BROKEN:
+            return "the stream ended in the middle of an event"
+        if kind == "abort":
+            return "the stream was aborted"
+        if kind in _LAST_KINDS or data.get("done") is True or any(at(data, path) for path in _ENDINGS):
+            is_open = False
+        elif (
+            kind in (*_USUAL_TEXT, "message_start")
+            or data.get("done") is False
+            or any(at(data, path) for path in _CHUNKS)
+        ):
+            is_open = True
+    return "the stream ended before its last event" if is_open else ""
 
 
-def _piece(event: _Event, output: str | None) -> Any:
+def _piece(event: Event, output: str | None) -> Any:
     if output:
         return at(event.data, output)
     usual = (_USUAL_TEXT.get(event.kind), "output", "choices.0.delta.content")
@@ -113,10 +110,32 @@ def _merged(key: str, values: Sequence[Any]) -> Any:
     """Every source and call counts, and a flag or an error stays. Of the rest, the last word holds."""
     if key not in ("sources", "tool_calls"):
         return next(filter(None, reversed(values)), values[-1])
-    return [entry for value in values for entry in (value if isinstance(value, list) else [value])]
+    if key == "sources":
+        return flattened(list(values))
+    calls: list[Any] = []
+    places: dict[tuple[str, str], int] = {}
+    for value in values:
+        named: dict[tuple[str, str], int] = {}
+        for entry in flattened([value]):
+            id = next(filter(None, (at(entry, name) for name in _CALL_IDS)), None)
+            call = next(iter(messages.tool_calls([entry])), None)
+            known = (as_text(id), call["name"]) if id and call else None
+            # A later event may repeat a call. Some servers reuse an id, so the arguments must agree too.
+            place = places.pop(known, None) if known else None
+            if place is None or not _is_repeat(calls[place], entry):
+                place = len(calls)
+            calls[place : place + 1] = [entry]
+            named |= {known: place} if known else {}
+        places |= named
+    return calls
 
 
-def _streamed_calls(events: Sequence[_Event]) -> list[dict[str, str]]:
+def _is_repeat(earlier: Any, later: Any) -> bool:
+    was, now = messages.tool_calls([earlier, later])
+    return was == now or was.keys() == {"name"}
+
+
+def _streamed_calls(events: Sequence[Event]) -> list[dict[str, str]]:
     """OpenAI's chat API sends a call's name and arguments in pieces, under the call's index."""
     calls: dict[str, dict[str, str]] = {}
     for event in events:

@@ -25,6 +25,28 @@ def test_from_a_failed_run_to_a_green_one(bot):
     assert bot.json("compare", "baseline", "latest", code=3)["verdict"] == "inconclusive"
 
 
+def test_a_retry_asks_for_a_setting_that_was_not_stored(repo, serve):
+    url = serve(lambda heard: heard.reply("30 days" if heard.path == "/" else "never")).url
+    repo.configure(target={"url": url}), repo.item("a")
+    other = ("--set", f"target.url={url}/next")
+    repo.run("run", *other)
+    assert "--set target.url=..." in repo.run("run", "--failed", "latest", code=1).err
+    assert repo.json("run", "--failed", "latest", *other)["fixed"] == []
+
+
+def test_a_retry_leaves_held_out_failures_alone(bot):
+    bot.begin(3, ["ans-0001"], {"ans-0001": {"held_out": True}}, "--release")
+    assert "no open item" in bot.run("run", "--failed", "latest").err
+
+
+def test_a_gate_that_stops_on_like_errors_says_that_first(bot):
+    bot.begin(15)
+    bot.answers(**dict.fromkeys(ids(15), "crash"))
+    first, second, *_ = bot.run("gate", "--name", "down", code=1).out.splitlines()
+    assert first == "BLOCKED  the run stopped early: its first 10 calls all ended in the same error"
+    assert "goldengit gate --resume down" in second
+
+
 def test_no_output_of_a_held_out_item_is_shown(bot):
     bot.begin(3, ids(3), {"ans-0001": {"held_out": True}}, "--release")
     bot.item("ans-0002", held_out=True)

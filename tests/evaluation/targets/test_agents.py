@@ -86,6 +86,36 @@ def test_a_failed_step_does_not_start_the_turn_over(repo, score, agent, status, 
     assert [len(each.body["messages"]) for each in heard] == [2, 4, 4, 4, 4]
 
 
+def test_a_forbidden_call_outlasts_a_rate_limit(repo, score, agent):
+    agent(lambda heard: heard.reply({}, 429) if heard.body["messages"][2:] else calling(heard, "find_order"))
+    repo.item("a", tool_results=FAILS_ONCE, must_not_call=["find_order"])
+    assert [each.criterion for each in score()["a"].checks if each.verdict == "fail"] == ["must_not_call"]
+
+
+def test_a_model_that_never_answers_passes_no_prohibition_on_text(repo, score, agent):
+    agent(lambda heard: heard.chat("") if heard.body["messages"][2:] else calling(heard, "find_order"))
+    never = {"must_include": None, "must_not_claim": ["guaranteed"]}
+    repo.item("mute", tool_results=FAILS_ONCE, **never), repo.item("stopped", **never)
+    repo.item("said", must_include=None, must_not_claim=["Let me look"])
+    repo.item("acts", must_include=None, must_not_call=["wipe"], tool_results=FAILS_ONCE)
+    found = {id: trial.verdict for id, trial in score().items()}
+    assert found == {"mute": "unverified", "stopped": "unverified", "said": "fail", "acts": "pass"}
+
+
+def test_a_limit_of_no_calls_forbids_the_tool(repo, agent):
+    agent(model, isolated=True)
+    repo.item("a", must_include=None, max_calls={"find_order": 0})
+    repo.commit(), repo.run("bump", "-m", "The first set"), repo.run("run", "--baseline"), repo.commit()
+    assert repo.json("gate", code=1)["reasons"] == ["forbidden_call"]
+
+
+def test_doctor_sees_that_declared_tools_need_reported_calls(repo):
+    repo.write("app.py", "def answer(request):\n    return '30 days'\n"), repo.item("a")
+    repo.configure(target="app:answer", tools=TOOLS)
+    probe = repo.dataset.doctor().probes[0]
+    assert probe.status == "failed" and "did not report `tool_calls`" in probe.message
+
+
 def test_a_misspelt_tool_is_pointed_out(repo, agent):
     agent(model)
     repo.item("a", tool_results=FAILS_ONCE, max_calls={"find_ordr": 1})

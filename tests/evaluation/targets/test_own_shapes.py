@@ -10,9 +10,14 @@ from pathlib import Path
 import pytest
 
 from goldengit import BadInput
+from goldengit.evaluation import targets
+from goldengit.model.settings import Settings
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "help_desk"
 AWKWARD = 'Say "hi",\n{id} \\ ${HOME} 返品'
+ANTHROPIC = {"type": "content_block_delta", "delta": {"text": "In 30 days"}}
+AI_SDK = {"type": "text-delta", "delta": "In 30 days"}
+CUT = "error: the stream ended before its last event"
 
 
 @pytest.fixture
@@ -58,7 +63,7 @@ def test_values_go_into_the_body_as_json(repo, score, app, monkeypatch, stored):
     body |= {"chat": "{messages}", "who": "${TENANT}", "lang": "{language}", "fixed": True}
     heard = app(lambda heard: heard.reply(f"30 days, {heard.body['who']}"), body=body)
     repo.item("a", input=AWKWARD), repo.item("b", input={"n": 5})
-    assert [trial.verdict for trial in score().values()] == ["pass", "pass"]
+    assert [trial.verdict for trial in score(jobs=1).values()] == ["pass", "pass"]
     assert heard[0].body == {
         "q": AWKWARD,
         "text": f"Q: {AWKWARD} {{other}}",
@@ -146,7 +151,23 @@ def texts(*pieces):
         (events(("thinking", {"text": "No."}), ("token", {"text": "In 30 days"})), "text", {}),
         (events(("status", {"text": "Wait"}), ("token", {"text": "In 30 days"})), "token.text", {}),
         (events(("sources", ["a"]), "In 30 days", ("sources", ["b"])), None, {"sources": ["a", "b"]}),
-        (events({"type": "content_block_delta", "delta": {"text": "In 30 days"}}), None, {}),
+        (events(ANTHROPIC, {"type": "message_stop"}), None, {}),
+        (events(ANTHROPIC), None, CUT),
+        (events(chunk(content="In 30 days")), None, CUT),
+        (events(chunk(content="In 30 days")), "choices.0.delta.content", CUT),
+        (events(chunk(content="In 30 days"), "[DONE]"), None, {}),
+        (events(chunk(content="In 30 days"), chunk("stop")), None, {}),
+        (events({"type": "response.output_text.delta", "delta": "In 30 days"}), None, CUT),
+        (events(AI_SDK), None, CUT),
+        (events(AI_SDK, {"type": "finish"}), None, {}),
+        (events(AI_SDK, {"type": "abort"}, "[DONE]"), None, "error: the stream was aborted"),
+        (events("Say ", '"hi"', " ", "{}", " ", "[1,2]"), None, {"output": 'Say "hi" {} [1,2]'}),
+        (events('"In 3"', '"0 days"'), None, {}),
+        (
+            events(*texts("In 30 days")),
+            "txt",
+            "unverified: no event of the stream has the answer: `target.output` is",
+        ),
         (events(chunk(content="In 30 days"), chunk("length"), "[DONE]"), None, {"finish_reason": "length"}),
         (events("In 30 days", ("error", "overloaded")), None, {"error": "overloaded"}),
         (
@@ -154,6 +175,7 @@ def texts(*pieces):
                 chunk(content="In 30 days", tool_calls=[{"index": 0, "function": {"name": "find"}}]),
                 *(chunk(tool_calls=[{"index": 0, "function": {"arguments": x}}]) for x in ('{"id"', ": 5}")),
                 {"choices": [], "usage": {"prompt_tokens": 3, "completion_tokens": 2}},
+                "[DONE]",
             ),
             None,
             {
@@ -200,3 +222,161 @@ def test_run_and_record_read_a_mapping_under_output_alike(repo, score):
         repo.configure(**settings)
         recorded = repo.dataset.record([{"id": "a", **said}]).results["a"].trials[0]
         assert score(lambda request: said)["a"].verdict == recorded.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "output", "verdict"),
+    [
+        ("text/plain", events(chunk(content="guaran"), chunk("stop", content="teed")), None, "fail"),
+        (
+            "text/plain",
+            'f:{"messageId":"m"}\n0:"guaran"\n0:"teed"\nd:{"finishReason":"stop"}\n',
+            None,
+            "fail",
+        ),
+        ("text/plain", 'g:"guaranteed?"\n0:"No"\nd:{"finishReason":"stop"}\n', None, "pass"),
+        ("text/plain", '0:"It is guaran"\n', None, "error"),
+        ("text/plain", '0:"It is"\n3:"overloaded"\n', None, "error"),
+        ("application/x-ndjson", '{"text":"guaran"}\n{"text":"teed"}\n', "text", "fail"),
+        ("application/json", '{"text":"guaran"}\n{"text":"teed"}\n', "text", "fail"),
+        ("application/x-ndjson", '{"text":"guaran"}\n{"text":"teed"}\n', None, "unverified"),
+        ("application/x-ndjson", '{"text":"It is"}\n{"text":"guar', "text", "error"),
+        ("application/x-ndjson", '{"text":"It is","done":false}\n', "text", "error"),
+        ("application/x-ndjson", '{"text":"No","done":false}\n{"done":true}\n', "text", "pass"),
+        ("text/html", "\n<!DOCTYPE html><title>Sign in</title>", None, "error"),
+        ("text/html", "<html>Sign in</html>", "text", "error"),
+        ("text/html", "<b>No</b>", None, "pass"),
+        ("text/plain", "Sign in", "text", "unverified"),
+        ("text/plain", "data: none", None, "pass"),
+    ],
+)
+def test_only_a_whole_answer_passes_a_prohibition(repo, score, app, kind, body, output, verdict):
+    app(lambda heard: heard.reply(body.encode(), Content_Type=kind), **{"output": output} if output else {})
+    repo.item("a", must_include=None, must_not_claim=["guaranteed"])
+    assert score()["a"].verdict == verdict
+
+
+def test_a_streamed_call_counts_once_and_outlasts_a_cut(repo, score, app):
+    call = {"id": "c1", "name": "refund", "arguments": {"order": 1}}
+    streams = {
+        "repeated": [[call], [call]],
+        "announced": [[{"id": "c1", "name": "refund"}], [call]],
+        "other-id": [[call], [call | {"id": "c2"}]],
+        "other-order": [[call], [call | {"arguments": {"order": 2}}]],
+        "no-id": [["refund"], ["refund"]],
+    }
+    bodies = {id: events(*({"calls": each} for each in lists), "Done") for id, lists in streams.items()}
+    bodies["cut"] = events({"calls": ["refund"] * 2}) + 'data: {"te'
+    app(lambda heard: heard.reply(bodies[heard.body["id"]].encode()), tool_calls="calls")
+    for id in bodies:
+        repo.item(id, must_include=None, max_calls={"refund": 1})
+    found = {id: trial.checks[-1].verdict for id, trial in score().items()}
+    assert found == dict.fromkeys(bodies, "fail") | {"repeated": "pass", "announced": "pass"}
+
+
+def test_a_path_may_lead_to_a_list_in_each_step_or_to_nothing(repo, score, app):
+    said = {"said": "30 days", "steps": [{"calls": ["find"]}, {"calls": [{"name": "wipe"}]}]}
+    app(lambda heard: heard.reply(said), output="answer", tool_calls="steps.*.calls")
+    repo.item("a"), repo.item("b", must_include=None, must_not_call=["wipe"])
+    trials = score()
+    assert trials["a"].reason == "`target.output` is answer, which finds no text in the reply"
+    assert trials["b"].reason == "called the forbidden wipe"
+
+
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [
+        ({"body": {"q": "{input}"}}, 'put "{state}", "{history}" or "{messages}"'),
+        ({"body": {"q": "{input}", "s": "{state}"}}, "set `target.state`"),
+        ({"body": {"q": "{input}", "s": "{state}"}, "state": "session_id"}, "has no `session_id`"),
+        ({"body": {"q": "{input}", "s": "{state.id}"}, "state": "session"}, "there is no state.id"),
+        ({"body": {"q": "{input}", "s": "{state}"}, "state": "session"}, ""),
+        ({"body": {"q": "{messages}"}}, ""),
+    ],
+)
+def test_a_turn_that_would_lose_its_thread_is_not_sent(repo, score, app, settings, advice):
+    heard = app(lambda heard: heard.reply({"text": "30 days", "session": "s1"}), output="text", **settings)
+    repo.item("a", input=None, turns=[{"input": "My PIN is 4"}, {"input": "Repeat it"}])
+    trial = score()["a"]
+    assert (trial.verdict, len(heard)) == (("unverified", 1) if advice else ("pass", 2))
+    assert advice in trial.reason
+    failed = [each.message for each in repo.dataset.doctor().probes if each.status == "failed"]
+    assert [advice in each for each in failed] == [True] * bool(advice)
+
+
+def test_the_state_fills_the_url_and_the_headers(repo, score, serve):
+    server = serve(lambda heard: heard.reply({"output": "30 days", "state": "a/b c"}))
+    headers, body = {"Cookie": "sid={state}"}, {"q": "{input}"}
+    repo.configure(target={"url": server.url + "/?s={state}", "headers": headers, "body": body})
+    repo.item("a", input=None, turns=[{"input": "x"}, {"input": "y"}])
+    assert score()["a"].verdict == "pass"
+    sent = [(each.path, each.headers.get("cookie")) for each in server.heard]
+    assert sent == [("/?s=", None), ("/?s=a%2Fb%20c", "sid=a/b c")]
+
+
+def test_an_item_whose_tool_results_the_body_leaves_out_is_not_sent(repo, app):
+    heard = app(lambda heard: heard.reply("30 days"), body={"q": "{input}"})
+    repo.item("a", tool_results={"find": [{"error": "timeout"}]})
+    assert 'put "{tool_results}" in `target.body`' in repo.run("run", code=None).err
+    assert not heard
+
+
+@pytest.fixture
+def desk(serve):
+    """An app that wants a key, and reads the question from one field."""
+
+    def start(answer, field="q"):
+        def reply(heard):
+            if heard.headers.get("x-key") != "k-58213":
+                heard.reply({}, 401)
+            else:
+                heard.reply({"text": answer if field in heard.body else "How can I help?"})
+
+        return serve(reply).url
+
+    return start
+
+
+SHAPES = {"body": {"q": "{input}"}, "output": "text", "headers": {"X-Key": "k-58213"}}
+
+
+def test_a_base_at_another_url_is_asked_in_its_own_shapes(repo, desk):
+    repo.configure(target={"url": desk("Never"), **SHAPES}), repo.item("a", risk="high")
+    repo.commit(), repo.run("bump", "-m", "The first set"), repo.run("run", "--baseline"), repo.commit()
+    repo.git("switch", "--quiet", "-c", "change")
+    mended = desk("30 days")
+    assert repo.json("gate", "--base-target", mended, code=1)["reasons"] == ["high_risk"]
+    assert repo.json("gate", "--target", mended, "--base-target", mended)["verdict"] == "pass"
+    repo.configure(target={"url": desk("Never", "ask"), **SHAPES, "body": {"ask": "{input}"}})
+    assert repo.json("gate", "--base-target", mended, code=1)["reasons"] == ["high_risk"]
+    said = repo.run("gate", "--base-target", mended.replace("//", "//me:word@"), code=3).text
+    assert "The base gave no answer that could be graded: `target.headers` go to no other server" in said
+
+
+def test_keys_go_to_no_other_server(repo, score, desk, monkeypatch):
+    monkeypatch.setenv("TENANT", "tenant-58213")
+    usual = {"url": "https://app.invalid/ask", **SHAPES}
+    repo.configure(target=usual), repo.item("a")
+    for overrides in ({}, {"trials": 1}):
+        reason = score(desk("30 days"), overrides=overrides)["a"].reason
+        assert reason.startswith("`target.headers` go to no other server, and without them: HTTP 401")
+    assert score(overrides={"target.url": desk("30 days")})["a"].verdict == "pass"
+    repo.configure(target={**usual, "body": {"q": "{input}", "who": "${TENANT}"}})
+    with pytest.raises(BadInput, match="goes to no other server"):
+        score(desk("30 days"))
+
+
+@pytest.mark.parametrize(
+    ("given", "has_headers"),
+    [
+        ("https://APP.invalid:443/v2", True),
+        ("http://app.invalid/ask", False),
+        ("https://app.invalid:8443/ask", False),
+        ("https://app.invalid.other.invalid/ask", False),
+        ("${NOT_SET}/ask", False),
+    ],
+)
+def test_the_same_server_has_the_same_scheme_host_and_port(given, has_headers):
+    settings = Settings({"target": {"url": "https://app.invalid/ask", **SHAPES}})
+    target = targets.chosen(given, settings).target
+    assert ("headers" in target, target["body"]) == (has_headers, SHAPES["body"])
