@@ -46,7 +46,9 @@ def _trial(trial: Trial, inputs: Sequence[Any]) -> Iterator[str]:
     if people := trial.people:
         said = f"{people.verdict} by {some(people.by)}, where the machine said {people.machine}"
         yield from labelled("graded", ": ".join(filter(None, (said, people.note))))
-    if trial.verdict == "error" or not trial.checks:
+    # Why a trial stopped, which none of its checks says.
+    is_stopped = trial.verdict == "unverified" and len(trial.replies) < len(inputs)
+    if trial.verdict == "error" or is_stopped or not trial.checks:
         yield from labelled(trial.verdict, trial.reason) if trial.reason else ()
     for score in trial.checks if trial.verdict != "error" else ():
         name = score.criterion.removeprefix(DECLARED)

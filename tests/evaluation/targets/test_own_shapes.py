@@ -318,6 +318,7 @@ def test_an_item_whose_tool_results_the_body_leaves_out_is_not_sent(repo, app):
     heard = app(lambda heard: heard.reply("30 days"), body={"q": "{input}"})
     repo.item("a", tool_results={"find": [{"error": "timeout"}]})
     assert 'put "{tool_results}" in `target.body`' in repo.run("run", code=None).err
+    assert 'put "{tool_results}"' in repo.run("runs", "show", "--id", "a").out
     assert not heard
 
 
