@@ -148,16 +148,18 @@ class Comparisons(Runs):
             notify(kept_notice(self.keep(candidate.name).name, baseline=False))
         return comparison
 
-    def accept(self, *ids: str, why: str, by: str | None = None) -> "Acceptance":
+    def accept(self, *ids: str, why: str, all: bool = False, by: str | None = None) -> "Acceptance":
         """Record that a second person accepts a regression of these items, as they now are.
 
-        It also covers a change to both the system and these items. Its file is staged for the next commit.
+        It also covers a change to both the system and these items, and `all` takes every active item.
+        Its file is staged for the next commit.
 
             dataset.accept("ans-0001", why="The policy changed", by="reviewer")
         """
         from goldengit.evaluation.gate.acceptances import accept
 
-        return accept(self._work_tree, ids, why, self.person(by))
+        named = [*ids, *(item.id for item in self.snapshot.active)] if all else ids
+        return accept(self._work_tree, named, why, self.person(by))
 
     def _write_reports(
         self, found: "Comparison | Inconclusive", markdown: File, junit: File, html: File

@@ -116,18 +116,21 @@ def gate(
 
 
 @click.command()
-@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option("--all", "every", is_flag=True, help="Every active item, as for a new judge.")
 @click.option("--why", metavar="TEXT", required=True, help="The reason, which the gate's report shows.")
 @click.option("--by", metavar="NAME", help="Who accepts: not the change's author. Default: git's user.")
 @options.dataset
 @options.as_json
-def accept(ids: tuple[str, ...], why: str, by: str | None, dataset: str | None, as_json: bool) -> None:
+def accept(
+    ids: tuple[str, ...], every: bool, why: str, by: str | None, dataset: str | None, as_json: bool
+) -> None:
     """Accept a regression of some items, or a change to both the system and those items.
 
     \b
       goldengit accept ans-0001 --why "Refunds now take 14 days" --by reviewer
     """
-    accepted = options.open(dataset, *ids).accept(*ids, why=why, by=by)
+    accepted = options.open(dataset, *ids).accept(*ids, why=why, all=every, by=by)
     note(f"{accepted.by} accepted {some(accepted.items)}; the record is staged for your next commit")
     if as_json:
         say_json(accepted.as_json())

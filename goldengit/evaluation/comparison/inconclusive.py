@@ -19,6 +19,7 @@ from goldengit.storage.runs.baselines import RUN_WHOLE
 NEW_BASELINE = Fix("make a new baseline on the release branch, and merge that", "goldengit run --baseline")
 NAME_A_RUN = Fix("gate again, or make a run on the base and name it", "--base-run RUN")
 _OF_MANY = ("drop", "max_drop", "slice", "max_lost", "min_pass_rate")
+_APART = "merge the changes to the items by themselves first, or have a second person accept them"
 _ACCEPT = "goldengit accept {} --why TEXT --by NAME"
 
 
@@ -57,7 +58,8 @@ def inconclusive_reasons(baseline: Run, candidate: Run, evidence: Evidence) -> I
         cause = "the graders differ: one run has verdicts from a test's assertions or another tool"
         yield InconclusiveReason(cause, "make both runs in the same way")
     elif not any(pair.kind in ("paired", "measured") or pair.accepted for pair in evidence.every_pair):
-        fix = _regrade(baseline)
+        is_branchs = any(pair.changed_on_branch for pair in evidence.pairs)
+        fix = Fix(_APART, _ACCEPT.format("--all")) if is_branchs else _regrade(baseline)
         yield InconclusiveReason(f"no {noun} is the same, and scored, in both runs", fix)
     else:
         yield from _open_flips(evidence)

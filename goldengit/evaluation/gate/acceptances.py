@@ -8,15 +8,26 @@ from datetime import date
 from goldengit.clients.redaction import Secrets
 from goldengit.evaluation.gate import base_branch
 from goldengit.evaluation.runs.code import Code, is_curated
-from goldengit.model.decisions import ACCEPTED, ACCEPTED_FORMAT, RETIRED, Acceptance, read_acceptance
+from goldengit.model.decisions import (
+    ACCEPTED,
+    ACCEPTED_FORMAT,
+    BASELINES,
+    RETIRED,
+    Acceptance,
+    read_acceptance,
+)
 from goldengit.model.errors import BadInput, Inconclusive, Refused
 from goldengit.model.items.fingerprint import digest
 from goldengit.model.items.review import person, unfit_to_grade
 from goldengit.model.run import Run
 from goldengit.model.settings import Settings
+from goldengit.model.snapshot import Snapshot
 from goldengit.model.tree import Tree
 from goldengit.storage.git.repository import Repository
+from goldengit.storage.git.trees import GitTree
 from goldengit.storage.loader import MAX_RECORD_BYTES
+from goldengit.storage.runs import baselines
+from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
 
 
@@ -40,9 +51,22 @@ def accept(workspace: Workspace, ids: Sequence[str], why: str, by: str) -> Accep
         name = f"{fields['date']}-{digest([fields, head], 8)}"
         path = f"{workspace.folder}/{ACCEPTED}/{name}.yaml"
         source = writer.dump({"format": ACCEPTED_FORMAT, **fields}).encode()
-        workspace.write({path: source})
-        repo.git("add", "--force", "--", path)
+        writes = {path: source, **_taken_in(workspace, snapshot, base, name)}
+        workspace.write(writes)
+        repo.git("add", "--force", "--", *writes)
     return read_acceptance(source, path)
+
+
+def _taken_in(workspace: Workspace, snapshot: Snapshot, base: str | None, name: str) -> dict[str, bytes]:
+    """A baseline of this very code that the branch brings ends the acceptance, once both are merged."""
+    own = baselines.entries(snapshot.tree, snapshot.folder)
+    merged = baselines.entries(GitTree(workspace.repo, base), snapshot.folder) if base else []
+    if not (own and merged) or own[-1].run in (each.run for each in merged):
+        return {}
+    if set(runs.load(workspace, own[-1].run).code).isdisjoint(Code(workspace.repo).hashes(snapshot.settings)):
+        return {}
+    last = replace(own[-1], accepted=[*own[-1].accepted, name])
+    return {f"{snapshot.folder}/{BASELINES}": baselines.file_of([*own[:-1], last])}
 
 
 def in_tree(tree: Tree, folder: str) -> list[Acceptance]:

@@ -41,7 +41,7 @@ def base_run(
     while True:
         # The worst case first. Only if its losses are real do the gains matter.
         worst = run({id: all_passed(results[id]) for id in failing & unasked})
-        due = {pair.id for split in look(worst) for pair in _blamed(split)} & failing & unasked
+        due = {pair.id for split in look(worst) for pair in blamed(split)} & failing & unasked
         due = due or {pair.id for split in look(run()) for pair in _in_a_drop(split)} & unasked
         if not due:
             return run()
@@ -90,7 +90,7 @@ def all_passed(result: Result) -> Result:
     return replace(result, trials=(Trial("pass", tuple(checks.values())),) * len(result.trials))
 
 
-def _blamed(evidence: Evidence) -> Iterator[Pair]:
+def blamed(evidence: Evidence) -> Iterator[Pair]:
     for pairs in (*blocking(replace(evidence, worst=True)).values(), *large_drops(evidence).values()):
         yield from pairs
 

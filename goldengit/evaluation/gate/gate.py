@@ -210,7 +210,8 @@ class _Gate:
     def _whole(self, references: References, notices: list[str]) -> Comparison:
         systems, found = references.systems, references.judgement.verdict(references)
         notices += _earlier_breaks(found, references, systems)
-        doubts = references.answers.doubts() if found.references[-1].role == "base" else []
+        notices += references.notices()
+        doubts = references.doubts(found)
         doubts += changed_tools.doubts(
             self.base, self.held.baseline, systems.baseline, systems.candidate, references.accepted_on_branch
         )

@@ -4,17 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from goldengit.evaluation.comparison.block_rules import blocking
+from goldengit.evaluation.comparison.inconclusive import NEW_BASELINE, InconclusiveReason
 from goldengit.evaluation.comparison.pairing import BaseTest
-from goldengit.evaluation.comparison.result import HeldAgainst
+from goldengit.evaluation.comparison.result import Comparison, HeldAgainst
 from goldengit.evaluation.gate.base_answers import BaseAnswers, comparable
-from goldengit.evaluation.gate.base_run import base_run, second_look
+from goldengit.evaluation.gate.base_run import base_run, blamed, second_look
 from goldengit.evaluation.gate.earlier_code import Systems
 from goldengit.evaluation.gate.reruns import FEWEST_FOR_A_TEST
 from goldengit.evaluation.gate.verdict import Judgement, Reference
 from goldengit.evaluation.runs.create import UNTRIED
+from goldengit.model.errors import Fix
 from goldengit.model.run import Result, Run, Trial
 from goldengit.model.score import SPENDING, scorer_of
-from goldengit.storage.git.trees import GitTree
+from goldengit.model.words import count
 
 
 @dataclass
@@ -35,7 +38,7 @@ class References:
     def __iter__(self) -> Iterator[Reference]:
         systems, baseline = self.systems, self.systems.baseline
         test = systems.base.base_test(baseline, systems.candidate)
-        excusing = replace(test, accepted={*self.accepted, *self._new_items()})
+        excusing = replace(test, accepted={*self.accepted, *self._new_items(test)})
         first = Reference(
             HeldAgainst("baseline", baseline.name),
             baseline,
@@ -65,18 +68,40 @@ class References:
         made = self.answers.asked(ids)
         return [id for id in ids if id in made and all(trial.verdict == "fail" for trial in made[id])]
 
-    def _new_items(self) -> set[str]:
-        """What a branch adds while it leaves the system alone. If those fail, no change has broken them."""
+    def doubts(self, found: Comparison) -> list[InconclusiveReason]:
+        """What the base leaves open."""
+        if found.references[-1].role != "base":
+            return []
+        doubts = self.answers.doubts()
+        if self._lapsed and self.answers.unanswered and not found.of_kind("paired", "measured"):
+            doubts.append(InconclusiveReason("the baseline has no item as it is now", NEW_BASELINE))
+        return doubts
+
+    def notices(self) -> Iterator[str]:
+        if self._lapsed:
+            cover = f"Earlier acceptances still cover {count(len(self._lapsed), 'item')}"
+            yield Fix(f"{cover}. To end them, on the release branch", "goldengit gate --baseline")
+
+    @property
+    def _lapsed(self) -> Set[str]:
+        """Accepted for an earlier change. The baseline no longer speaks for these, so the base has to."""
+        return self.accepted - self.accepted_on_branch
+
+    def _new_items(self, test: BaseTest) -> Set[str]:
+        """The failing items that the baseline lacks, where the base can say whether the branch broke them."""
         systems, base = self.systems, self.systems.base
-        added = [
-            id
-            for id, each in systems.candidate.results.items()
-            if not (each.is_sound or id in systems.baseline.results)
-        ]
-        if not (added and base.commit and systems.base_is(systems.candidate)) or systems.has_other_pins:
+        results, known = systems.candidate.results, systems.baseline.results
+        added = {id for id, each in results.items() if not (each.is_sound or id in known)}
+        is_branch = base.rules or base.commit != systems.code.commit
+        if not (added and base.commit and is_branch) or systems.has_other_pins:
             return set()
-        there = GitTree(systems.workspace.repo, base.commit).files(f"{base.own.folder}/items")
-        return {id for id in added if base.own.item_path(id) not in there}
+        if systems.base_is(systems.candidate):
+            return added
+        looks = self.judgement.look(systems.baseline, replace(test, accepted=self.accepted, scores=set()))
+        if any(map(blocking, looks)):
+            return set()
+        due = sorted(added & {pair.id for split in looks for pair in blamed(split)})
+        return set() if self.given_run else self.answers.asked(due).keys()
 
     def _stand_in(self, ids: Sequence[str]) -> Mapping[str, Trial]:
         """A base that shares the candidate's change would make any break look like a flake."""
@@ -94,7 +119,7 @@ class References:
         failing = (
             set() if is_candidate else {id for id, each in candidate.results.items() if not each.is_sound}
         )
-        scores = set() if is_baseline or is_candidate else self._scores_of_base()
+        scores = set() if is_candidate or (is_baseline and not self._lapsed) else self._scores_of_base()
         known |= self._scored(scores) if scores and not given else {}
         test = replace(test, scores=set())
         run, look = None, partial(self.judgement.look, test=test)
@@ -116,7 +141,7 @@ class References:
     def _scores_of_base(self) -> set[str]:
         """A score moves on any item, so the base is asked them all. Its bill alone is not worth that."""
         gated = set(self.judgement.settings.gated)
-        return gated - {"seconds"} if gated.difference(SPENDING) or self.given_run else set()
+        return gated - {"seconds"} if gated.difference(SPENDING) or self.given_run or self._lapsed else set()
 
     def _scored(self, scores: Set[str]) -> dict[str, Result]:
         results = self.systems.candidate.results

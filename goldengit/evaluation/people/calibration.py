@@ -123,11 +123,10 @@ def calibrate(
     if overrides and not any(any(by_judge(trial)) for trial in own.values()):
         raise Inconclusive(f"that judge gave no verdict on the graded outputs: {_why_not(own)}")
     files = _remember(workspace, now, judge, grades) if ask and not overrides else ()
-    decided = [
-        case
-        for case in now
-        if case.answer.trial.verdict in GRADED and (not overrides or case.answer.key in own)
-    ]
+    decided = [case for case in now if case.answer.trial.verdict in GRADED]
+    # A judge gets no credit for the verdicts of rules.
+    decided = [case for case in decided if any(by_judge(case.answer.trial))] or decided
+    decided = [case for case in decided if not overrides or case.answer.key in own]
     slices = grouped(
         (case for case in decided if case.answer.result.slice), lambda case: case.answer.result.slice
     )
@@ -135,17 +134,23 @@ def calibrate(
     twice = (given for case in cases if len(given := grades.of(case.answer.key)) > 1)
     estimates = {name: each.estimate(grades) for name, each in populations.items()}
     return Calibration(
-        judge if overrides else found[-1].judge or found[-1].pins.get("grader", "the recorded verdicts"),
+        judge if overrides else _grader_of(found[-1], decided),
         list(dict.fromkeys(case.run.name for case in cases)),
         _agreement(decided, grades),
         Agreement.of((first.verdict == "pass", second.verdict == "pass") for first, second, *_ in twice),
         dict(sorted(by_slice.items(), key=lambda each: (each[1].tp + each[1].tn) / each[1].graded)),
         list(_disagreements(decided, grades)),
         {name: estimate for name, estimate in estimates.items() if estimate},
-        _trying(cases, own, grades) if overrides else None,
+        _trying(cases, _where_judged(own), grades) if overrides else None,
         _notices([case for case in now if case.answer.trial.verdict not in GRADED]),
         files,
     )
+
+
+def _grader_of(run: Run, cases: Sequence[_Case]) -> str:
+    if any(any(by_judge(case.answer.trial)) for case in cases):
+        return run.judge
+    return run.pins.get("grader", "the recorded verdicts").removesuffix(f"+{run.judge}")
 
 
 def _runs(workspace: Workspace, refs: Sequence[str]) -> list[Run]:
@@ -226,6 +231,10 @@ def _disagreements(cases: Sequence[_Case], grades: Grades) -> Iterator[Disagreem
         if (verdict := grades.verdict(key)) and verdict != trial.verdict:
             reason = trial.reason or "; ".join(dict.fromkeys(s.reason for s in by_judge(trial) if s.reason))
             yield Disagreement(result.id, run.name, trial.verdict, reason, verdict, grades.of(key))
+
+
+def _where_judged(tried: Mapping[Key, Trial]) -> dict[Key, Trial]:
+    return {key: trial for key, trial in tried.items() if trial.verdict not in GRADED or any(by_judge(trial))}
 
 
 def _trying(cases: Sequence[_Case], tried: Mapping[Key, Trial], grades: Grades) -> Trying:

@@ -317,13 +317,17 @@ def test_items_with_side_effects_are_asked_again_only_with_a_reset(bot, reset):
     assert bool(found["extra_calls"]) == bool(bot.calls("old")) == reset
 
 
-def test_adding_the_items_of_an_incident_blocks_nothing_but_changing_the_system_too_does(bot):
-    bot.answers(ans_0020="crash", ans_0021="crash", ans_0022="never")
+def test_the_items_of_an_incident_hold_up_no_branch_that_did_not_break_them(bot):
+    bot.answers(["ans-0020", "ans-0021"])
     bot.begin(10)
     bot.branch()
     for id in ids(20, 23):
         bot.item(id, risk="high")
     bot.merge()
-    assert bot.gate(verdict="pass")["failing_high_risk"] == ids(20, 23)
-    bot.write("bot.py", bot.read("bot.py") + "# Changed\n")
-    bot.gate(verdict="blocked")
+    assert bot.gate(verdict="pass")["failing_high_risk"] == ids(20, 22)
+    bot.git("branch", "--force", "main")
+    bot.write("notes.md", "Another change")
+    bot.merge()
+    bot.gate(verdict="pass")
+    bot.answers(ids(20, 23))
+    assert bot.gate(verdict="blocked")["blocked_by"]["high_risk"] == ["ans-0022"]

@@ -225,3 +225,24 @@ def test_the_name_of_a_held_out_items_score_is_never_shown(bot):
     bot.answers(ids(2))
     assert "ans-0000" not in bot.run("gate", "--release", code=None).text
     assert "ans-0001" not in bot.run("gate", "--release", "--json", code=None).text
+
+
+@pytest.mark.parametrize("brings_baseline", [True, False])
+def test_an_acceptance_excuses_no_later_branchs_scores(team, brings_baseline):
+    bot, answers = team(gate={"scores": {"cost": {"tolerance": "20%"}}})
+    bot.dataset.edit(*ids(12), must_include=["30"], by="rk")
+    bot.dataset.review(all=True, approve=True, by="ms")
+    bot.configure(owner="search team")
+    bot.merge()
+    if brings_baseline:
+        bot.dataset.bump("major", message="Shorter phrases")
+        bot.run("run", "--baseline")
+        bot.merge()
+    assert "accept --all" in bot.gate(verdict="inconclusive")["said"]
+    bot.run("accept", "--all", "--why", "New criteria", "--by", "ms")
+    bot.merge()
+    bot.gate(verdict="pass")
+    bot.git("branch", "--force", "main")
+    answers(tokens=900)
+    found = bot.gate(verdict="blocked")
+    assert (found["blocked_scores"], bool(found["accepted"])) == (["cost"], not brings_baseline)

@@ -137,3 +137,12 @@ def test_a_new_judge_on_a_graded_baseline_still_blocks(judged):
     repo.commit()
     repo.replace("app.py", "'kind'", "'wrong again'")
     assert "drop" in repo.dataset.gate().reasons
+
+
+def test_a_judge_gets_no_credit_for_the_verdicts_of_rules(judged):
+    repo, _, _ = judged
+    for id in ids(10):
+        repo.item(id, must_include=["kind"])
+    repo.dataset.run(name="mixed")
+    repo.dataset.grade("mixed", *ids(20), verdict="pass", by="ms")
+    assert repo.dataset.calibrate("mixed").agreement.graded == 10
