@@ -90,8 +90,14 @@ class BaseAnswers:
             for file in sorted((systems.workspace.repo.root / folder).glob(".env*"))
             if file.is_file()
         ]
+        # Another model may have come to stand behind the judge's name.
+        trials = (trial for each in systems.candidate.results.values() for trial in each.trials)
+        judges = sorted(
+            {score.by for trial in trials for score in trial.checks if score.by.startswith("judge:")}
+        )
         return BaseCache(
-            systems.workspace, [systems.base_identity, pins, variables, dict(own.verifiers), own.reset]
+            systems.workspace,
+            [systems.base_identity, pins, variables, dict(own.verifiers), own.reset, judges],
         )
 
     @cached_property

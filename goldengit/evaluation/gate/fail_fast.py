@@ -51,6 +51,9 @@ class FailFast:
 
         return sorted(run.results, key=place)
 
+    def failed_before(self, id: str) -> bool:
+        return id in self.baseline.results and not self.baseline.results[id].is_sound
+
     def add(self, id: str, number: int, trial: Trial) -> str:
         """Why the run should pause; empty if it should not."""
         assert self._run
@@ -95,7 +98,10 @@ def so_far(certain: Comparison, baseline: Run, candidate: Run, settings: Setting
     """The items that were run, with the reasons and the p-value of the whole run at its best."""
     tried = {id: each for id, each in candidate.results.items() if UNTRIED not in each.trials}
     old = replace(baseline, results={id: each for id, each in baseline.results.items() if id in tried})
-    part = compare(old, replace(candidate, results=tried), settings, base_test=BaseTest(scores=set()))
+    part = compare(
+        old, replace(candidate, results=tried), settings, release=True, base_test=BaseTest(scores=set())
+    )
+    held_out = part.held_out and certain.held_out and replace(part.held_out, reasons=certain.held_out.reasons)
     notice = (
         f"The run stopped after {len(tried):,} of {count(len(candidate.results), 'item')}, as {MAY_BLOCK}. "
         "The p-value counts those as passes. Earlier failures went first, so the rates are not the set's."
@@ -107,6 +113,7 @@ def so_far(certain: Comparison, baseline: Run, candidate: Run, settings: Setting
         rates=part.rates,
         pairs=part.pairs,
         shift=replace(part.shift, p_value=certain.shift.p_value, p_worse=certain.shift.p_worse),
+        held_out=held_out or (certain.held_out if certain.held_out and certain.held_out.reasons else None),
         slices={},
         scenarios={},
         failure_types={},

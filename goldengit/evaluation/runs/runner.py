@@ -93,7 +93,8 @@ def run(
     plan = replace(plan, run=replace(plan.run, crashes_retried=retried))
     models = set(filter(None, plan.run.pins.get(provenance.ANSWERED_BY, "").split(", ")))
     total, ended = sum(map(len, rounds.values())), 0
-    stopping.known_to_err = _known_to_err(workspace, plan.run)
+    erred = _known_to_err(workspace, plan.run)
+    stopping.known_to_err = lambda id: erred(id) or bool(watch and watch.failed_before(id))
 
     def done(id: str, number: int, trial: Trial) -> None:
         nonlocal ended

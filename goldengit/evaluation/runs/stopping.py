@@ -30,6 +30,9 @@ class Watch(Protocol):
     def order(self, run: Run) -> Sequence[str]:
         """Its ids, as they are to be tried."""
 
+    def failed_before(self, id: str) -> bool:
+        """Such items go first, so their errors are no sample of the run."""
+
     def add(self, id: str, number: int, trial: Trial) -> str:
         """Why the run should pause; empty if it should not."""
 

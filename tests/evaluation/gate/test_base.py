@@ -331,3 +331,30 @@ def test_the_items_of_an_incident_hold_up_no_branch_that_did_not_break_them(bot)
     bot.gate(verdict="pass")
     bot.answers(ids(20, 23))
     assert bot.gate(verdict="blocked")["blocked_by"]["high_risk"] == ["ans-0022"]
+
+
+def test_the_bases_cached_verdicts_are_not_those_of_another_model(bot, serve):
+    judge = {"model": "j-1", "passes": ["30 days"]}
+
+    def answer(heard):
+        said = (
+            "yes"
+            if any(
+                f'"reply": "{each}"' in str(heard.body["messages"][-1]["content"]) for each in judge["passes"]
+            )
+            else "no"
+        )
+        heard.reply(
+            {"model": judge["model"], "choices": [{"message": {"content": f'{{"answer": "{said}"}}'}}]}
+        )
+
+    judged = {id: {"must_include": None, "rubric": "Kind"} for id in ids(16)}
+    bot.begin(16, ids(8), judged, judge={"base_url": serve(answer).url, "model": "j"})
+    bot.answers(**dict.fromkeys(ids(8), "fine"))
+    bot.merge()
+    bot.branch()
+    bot.answers(**dict.fromkeys(ids(8), "poor"))
+    bot.gate(verdict="pass")
+    judge.update(model="j-2", passes=["30 days", "fine"])
+    bot.answers(**dict.fromkeys(ids(8), "awful"))
+    assert bot.gate(verdict="blocked")["references"][-1]["role"] == "base"

@@ -70,3 +70,16 @@ def test_it_pauses_only_where_the_whole_run_blocks(seed):
     order = watch.order(replace(new, results=blank))
     paused = any(watch.add(id, n, trial) for id in order for n, trial in enumerate(new.results[id].trials))
     assert paused == ("drop" in compare(old, new, Settings()).reasons)
+
+
+def test_errors_on_what_failed_before_do_not_stop_it(bot):
+    bot.begin(30, wrong=ids(11), gate={"max_new_errors": 0.5})
+    bot.answers(**dict.fromkeys(ids(11), "crash"))
+    bot.gate(*FAST, verdict="pass")
+
+
+def test_held_out_items_that_were_not_reached_are_not_reported(bot):
+    special = {id: {"held_out": True} for id in ids(1, 6)} | {"ans-0000": {"risk": "high"}}
+    bot.begin(12, (), special, "--release")
+    bot.answers(ids(6))
+    assert bot.gate(*FAST, "--release", verdict="blocked")["held_out"] is None
