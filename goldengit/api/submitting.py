@@ -51,15 +51,28 @@ class Submitting(Base):
         repo = self._work_tree.repo
         known = {repo.config("user.name") or "": repo.config("user.email"), **addresses}
         names = dict.fromkeys(" ".join(name.split()) for name in (self.person(by), *co_authors))
-        saw = ids if isinstance(ids, Mapping) else dict.fromkeys([ids] if isinstance(ids, str) else ids)
         people = [(name, known.get(name) or NO_ADDRESS) for name in names]
-        return submit(self.workspace, saw, list(grades), message, people)
+        return submit(self.workspace, _seen(ids), list(grades), message, people)
+
+    def discard(self, ids: Iterable[str] | Mapping[str, str]) -> None:
+        """Put pending items back as they were last committed or sent. A new one is deleted.
+
+        `ids` may map each id to its `digest`, as for `submit`.
+        """
+        from goldengit.dataset.submit.discard import discard
+
+        discard(self._work_tree, _seen(ids))
 
     def catch_up(self) -> int:
-        """As `git pull --ff-only`, in a work tree that still has items that were sent and then merged.
+        """As `git pull`, in a work tree that still has items that were sent and then merged.
 
-        Changes that are not merged yet stay. It returns the number of new commits.
+        Changes that are not merged yet stay, and a new item whose id was taken meanwhile gets another.
+        It returns the number of new commits.
         """
         from goldengit.dataset.submit.catch_up import catch_up
 
         return catch_up(self._work_tree)
+
+
+def _seen(ids: Iterable[str] | Mapping[str, str]) -> Mapping[str, str | None]:
+    return ids if isinstance(ids, Mapping) else dict.fromkeys([ids] if isinstance(ids, str) else ids)

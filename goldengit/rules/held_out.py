@@ -4,7 +4,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 
+from goldengit.model.errors import Fix
 from goldengit.model.finding import Finding
+from goldengit.model.held_out import secret
 from goldengit.model.items.item import Item
 from goldengit.model.snapshot import Snapshot
 from goldengit.rules.context import RuleContext
@@ -19,9 +21,31 @@ def check(context: RuleContext) -> Iterator[Finding]:
         parent = new.items.get(item.derived_from)
         if parent and parent.held_out != item.held_out and item.status != "retired":
             message = f"a paraphrase shares the split of its original, and {parent.id} is {_split(parent)}"
-            fix = f"set `held_out: {str(parent.held_out).lower()}`, or retire it"
+            advice = f"make it {_split(parent)} too, or write it as an item of its own"
+            fix = Fix(advice, f"goldengit edit {item.id} --set held_out={str(parent.held_out).lower()}")
             yield item.finding("held_out", "derived_from", message, fix)
     yield from _shared_inputs(new)
+    yield from _shared_files(context)
+
+
+def _shared_files(context: RuleContext) -> Iterator[Finding]:
+    """Only a warning, since both splits may rightly ask about one policy. A released file is no secret."""
+    new, released = context.new, context.new.released.entries
+    changed = [item for item in context.changed_items if item.files and not item.held_out]
+    if not changed:
+        return
+    owners = {md5: item.id for item in secret(new.items.values()) for md5 in item.files.values()}
+    for item in (item for item in new.items.values() if item.files and not item.held_out):
+        if item.id in released and released[item.id].fingerprint == item.fingerprint:
+            for md5 in item.files.values():
+                owners.pop(md5, None)
+    for item in (item for item in changed if item.status != "retired"):
+        for path, md5 in item.files.items():
+            if md5 in owners:
+                message = f"{path} is also a file of {owners[md5]}, which is held out"
+                fix = "use another file, unless both splits are meant to share it, as they may a policy"
+                at = "input" if item.text == path else "attachments"
+                yield item.finding("held_out", at, message, fix, "warning")
 
 
 def _split(item: Item) -> str:

@@ -74,7 +74,11 @@ def pull(commits: bool, as_json: bool, dataset: str | None) -> None:
     once they are merged. --commits does, and keeps every change that is not merged yet.
     """
     if commits:
-        note(f"Pulled {count(options.open(dataset).catch_up(), 'commit')}")
+        opened = options.open(dataset)
+        note(f"Pulled {count(opened.catch_up(), 'commit')}")
+        for each in opened.pending().items:
+            if each.former_id:
+                note(f"Another item took the id {each.former_id}, so the unsent one is now {each.item.id}")
     fetched = goldengit.pull()
     note(fetched.notices)
     say_result(fetched, as_json, f"{count(fetched.files, 'file')} here and checked")

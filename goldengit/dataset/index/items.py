@@ -195,6 +195,7 @@ def _relations(item: Item, own: Sequence[Passage]) -> list[int]:
     """Two items that share one of these keys may give a finding together, or count as one question."""
     keys = [_key(_ID, id.lower()) for id in (item.id, *item.links.values())]
     keys += [_key(_TOKENS, *passage.tokens, *sorted(item.files.values())) for passage in own[:1]]
+    keys += [_key(_FILE, md5) for md5 in item.files.values()]
     return [*keys, _key(_INPUT, *question(item))]
 
 

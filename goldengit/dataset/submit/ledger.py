@@ -15,12 +15,16 @@ from fasteners import InterProcessLock
 
 from goldengit.dataset.submit import versions
 from goldengit.model.grouping import grouped
+from goldengit.model.items.fields import FINGERPRINTED
+from goldengit.model.items.item import inputs_of
 from goldengit.storage.git import blobs, history
 from goldengit.storage.git.repository import Repository
 from goldengit.storage.transaction import replace_file
 from goldengit.storage.workspace import Workspace
 
 _THREADS = Lock()
+_RESET = {"status", "author", "co_authors", "reviewer", "reviewed"}
+"""A correction may set these back to what they were."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Sent:
     head: bytes | None
     """What HEAD had. Once it has something else, a pull or a commit has dealt with the file."""
     merged: bool = False
+    earlier: tuple[bytes, ...] = ()
+    """What the same branch was sent before, the oldest first."""
 
 
 @dataclass(frozen=True)
@@ -78,15 +84,17 @@ def read(workspace: Workspace) -> Ledger:
     noted = msgspec.json.decode(file.read_bytes(), type=dict[str, Sent]) if file.exists() else {}
     head, files, dropped = versions.at(repo, repo.commit(), noted), {}, {}
     for branch, paths in grouped(noted, lambda path: noted[path].branch).items():
-        merged = _merged(workspace, tip, {path: noted[path] for path in paths}) if tip else set()
-        is_open = not merged and repo.commit(f"refs/heads/{branch}")
+        exists = bool(repo.commit(f"refs/heads/{branch}"))
+        taken = _taken(workspace, tip, {path: noted[path] for path in paths}, exists) if tip else {}
+        merged = {path for path, content in taken.items() if content == noted[path].content}
+        is_open = exists and not merged
         for path in paths:
             if head.get(path) != noted[path].head:
                 continue
             if is_open or path in merged:
                 files[path] = replace(noted[path], merged=path in merged)
             else:
-                dropped[path] = noted[path]
+                dropped[path] = replace(noted[path], base=taken.get(path, noted[path].base))
     return Ledger(release_branch, repo.remote_of(release_branch), tip, files, dropped)
 
 
@@ -98,21 +106,48 @@ def write(workspace: Workspace, files: Mapping[str, Sent]) -> None:
     replace_file(_file(workspace), msgspec.json.encode(files))
 
 
-def _merged(workspace: Workspace, tip: str, files: Mapping[str, Sent]) -> set[str]:
-    """The files whose change the release branch has had. A squash or a rebase keeps none of our commits."""
+def _taken(workspace: Workspace, tip: str, files: Mapping[str, Sent], exists: bool) -> dict[str, bytes]:
+    """The last version of each file that the release branch has had. A squash keeps none of our commits."""
     repo = workspace.repo
     commits = {sent.commit for sent in files.values()}
     reached = {commit for commit in commits if repo.commit(commit) and repo.is_ancestor(commit, of=tip)}
-    merged = {path for path, sent in files.items() if sent.merged or sent.commit in reached}
+    taken = {path: sent.content for path, sent in files.items() if sent.merged or sent.commit in reached}
     fork = next(iter(files.values())).fork
-    if len(merged) < len(files) and fork != tip and repo.commit(fork):
-        since = _versions_between(repo, fork, tip, workspace.folder)
-        wanted = {key: blob for key, (path, blob) in since.items() if path in files and path not in merged}
-        for key, pieces in blobs.stream(repo, wanted):
-            path, theirs = since[key][0], b"".join(pieces)
-            if versions.combined(files[path].base, files[path].content, theirs) == theirs:
-                merged.add(path)
-    return merged
+    if len(taken) == len(files) or fork == tip or not repo.commit(fork):
+        return taken
+    since = _versions_between(repo, fork, tip, workspace.folder)
+    wanted = {key: blob for key, (path, blob) in since.items() if path in files and path not in taken}
+    found = [(since[key][0], b"".join(pieces)) for key, pieces in blobs.stream(repo, wanted)]
+    for path, theirs in found:
+        if versions.combined(files[path].base, files[path].content, theirs) == theirs:
+            taken[path] = files[path].content
+    is_closed = bool(taken) or not exists
+    for path, theirs in found:
+        if path not in taken and (version := _corrected(files[path], theirs, is_closed)):
+            taken[path] = version
+    return taken
+
+
+def _corrected(sent: Sent, source: bytes, is_closed: bool) -> bytes | None:
+    """The version of which `source` is a correction. None if it is someone's own work on the same path."""
+    base, theirs = versions.fields_of(sent.base), versions.fields_of(source)
+    tried = [*sent.earlier, sent.content]
+    while tried and theirs:
+        ours = versions.fields_of(content := tried.pop())
+        apart = set(versions.differing(ours, theirs))
+        # A field that is still as it was before this version shows that this version never arrived.
+        before = filter(None, [base, *map(versions.fields_of, tried)])
+        if not ours or any(apart - _RESET - set(versions.differing(each, theirs)) for each in before):
+            continue
+        kept = set(versions.differing(base, ours)) - apart
+        if base:
+            is_ours = is_closed or "author" in kept
+        else:
+            is_alike = "created" in kept and not kept.isdisjoint({"author", *FINGERPRINTED})
+            is_ours = inputs_of(ours) == inputs_of(theirs) or (is_closed and is_alike)
+        if is_ours:
+            return content
+    return None
 
 
 def _versions_between(repo: Repository, old: str, new: str, folder: str) -> dict[str, tuple[str, str]]:

@@ -1,18 +1,21 @@
 """The items and grades that are still to be sent, and those that are on their way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import PurePath
 from typing import Literal
 
 from goldengit.dataset.submit import ledger, versions
+from goldengit.dataset.submit.renumber import former_ids
+from goldengit.model.errors import Refused
 from goldengit.model.grades import GRADES, HELD_OUT, read_grades
 from goldengit.model.held_out import withheld
 from goldengit.model.items.fields import FINGERPRINTED, Fields
 from goldengit.model.items.item import MAX_BYTES, Item
 from goldengit.model.pointer import SUFFIX
 from goldengit.model.snapshot import Snapshot
+from goldengit.model.words import some
 from goldengit.storage.git.trees import GitTree, WorkTree
 from goldengit.storage.loader import MAX_RECORD_BYTES, load_part
 from goldengit.storage.workspace import Workspace
@@ -32,6 +35,8 @@ class PendingItem:
     """Whether it is held out, or was."""
     digest: str
     """A hash of its files, for `Dataset.submit`."""
+    former_id: str = ""
+    """The id that it had until another clone's item turned out to have the same."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +89,9 @@ def pending(workspace: Workspace, held_out: bool) -> Pending:
         for name in ("items", GRADES)
     )
     sent = {PurePath(path).stem: each for path, each in items.items()}
+    former = former_ids(workspace)
     return Pending(
-        [_described(each, held_out) for each in unsent(workspace, known).values()],
+        [_described(each, held_out, former.get(id, "")) for id, each in unsent(workspace, known).items()],
         branch,
         [id for id, each in sent.items() if not each.merged],
         bool(here and there and repo.is_ancestor(here, of=there)),
@@ -166,7 +172,22 @@ def unsent(workspace: Workspace, known: ledger.Ledger) -> dict[str, Unsent]:
     return found
 
 
-def _described(unsent: Unsent, held_out: bool) -> PendingItem:
+def chosen(workspace: Workspace, known: ledger.Ledger, saw: Mapping[str, str | None]) -> list[Unsent]:
+    """The named items, if each is still pending with the digest that was seen."""
+    found = unsent(workspace, known)
+    if moved := [
+        id for id, digest in saw.items() if id not in found or digest not in (None, found[id].digest)
+    ]:
+        raise Refused(f"{some(moved)} changed or went to the branch meanwhile", "look again first")
+    return [found[id] for id in saw]
+
+
+def never_sent(changes: Iterable[Unsent], known: ledger.Ledger) -> list[Item]:
+    new = (each.item for each in changes if each.before[each.item.path] is None)
+    return [item for item in new if item.path not in known.dropped]
+
+
+def _described(unsent: Unsent, held_out: bool, former_id: str) -> PendingItem:
     item, before = unsent.item, versions.fields_of(unsent.before[unsent.item.path])
     changed = versions.differing(before, item.fields)
     if any(unsent.before[path] != unsent.files[path] for path in list(unsent.files)[1:]):
@@ -182,4 +203,5 @@ def _described(unsent: Unsent, held_out: bool) -> PendingItem:
         change = "reviewed"
     is_secret = bool(item.held_out or before.get("held_out"))
     shown = before if held_out or not is_secret else {}
-    return PendingItem(withheld([item], held_out)[0], change, shown, changed, is_secret, unsent.digest)
+    [item], former_id = withheld([item], held_out), "" if before else former_id
+    return PendingItem(item, change, shown, changed, is_secret, unsent.digest, former_id)

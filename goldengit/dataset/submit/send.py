@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from secrets import token_hex
 
 from goldengit.clients.redaction import Secrets
 from goldengit.dataset.checks.commit import check_commit
-from goldengit.dataset.submit import ledger, versions
+from goldengit.dataset.submit import ledger, pending, versions
 from goldengit.dataset.submit.ledger import Ledger, Sent
-from goldengit.dataset.submit.pending import Unsent, unsent, unsent_grades
+from goldengit.dataset.submit.pending import Unsent, never_sent, unsent_grades
+from goldengit.dataset.submit.renumber import renumber
 from goldengit.model.errors import BadInput, Fix, GoldengitError, Refused
 from goldengit.model.finding import Finding
 from goldengit.model.grades import GRADES, HELD_OUT
@@ -23,7 +24,10 @@ from goldengit.storage.git.trees import GitTree
 from goldengit.storage.loader import load
 from goldengit.storage.workspace import Workspace
 
-_CATCH_UP = Fix("have an engineer bring this copy up to date", "goldengit pull --commits")
+_CATCH_UP = Fix(
+    "note down and discard your change, and make it again once an engineer has updated this copy",
+    "goldengit pull --commits",
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class Submitted:
     pushed: bool = False
     not_pushed: GoldengitError | None = None
     """Why a remote did not get the branch. The commit stays, and the next call pushes it."""
+    renumbered: Mapping[str, str] = field(default_factory=dict)
+    """The new id of each item whose id another clone had taken."""
 
 
 def submit(
@@ -52,20 +58,25 @@ def submit(
             refresh(workspace)
         known = ledger.read(workspace)
         branch = known.open.branch if known.open else None
+        renamed: dict[str, str] = {}
         if saw or grades:
             chosen, new = _chosen(workspace, known, saw), _chosen_grades(workspace, known, grades)
+            if renamed := renumber(workspace, never_sent(chosen, known), known.tip):
+                saw = dict.fromkeys(renamed.get(id, id) for id in saw)
+                chosen = _chosen(workspace, known, saw)
             message = _message(message, chosen, bool(new), people)
             branch, findings = _commit(workspace, known, chosen, new, message, people[0])
             if findings:
-                return Submitted(None, findings=findings)
+                return Submitted(None, findings=findings, renumbered=renamed)
+        done = Submitted(branch, list(saw), renumbered=renamed)
         if not (branch and known.remote):
-            return Submitted(branch, list(saw))
+            return done
         try:
             with Secrets().hidden_in_errors():
                 _push(workspace, known, known.remote, branch)
         except GoldengitError as error:
-            return Submitted(branch, list(saw), not_pushed=error)
-        return Submitted(branch, list(saw), pushed=True)
+            return replace(done, not_pushed=error)
+        return replace(done, pushed=True)
 
 
 def refresh(workspace: Workspace) -> None:
@@ -89,12 +100,7 @@ def refresh(workspace: Workspace) -> None:
 
 def _chosen(workspace: Workspace, known: Ledger, saw: Mapping[str, str | None]) -> list[Unsent]:
     with transaction.locked(workspace.repo):
-        found = unsent(workspace, known)
-    if moved := [
-        id for id, digest in saw.items() if id not in found or digest not in (None, found[id].digest)
-    ]:
-        raise Refused(f"{some(moved)} changed or went to the branch meanwhile", "look again, and then send")
-    return [found[id] for id in saw]
+        return pending.chosen(workspace, known, saw)
 
 
 def _chosen_grades(workspace: Workspace, known: Ledger, paths: Sequence[str]) -> dict[str, bytes]:
@@ -133,6 +139,10 @@ def _commit(
         for path, ours in each.files.items():
             if merged := versions.combined(each.before[path], ours, theirs.get(path)):
                 files[path] = merged
+            elif each.before[path] is None and path == each.item.path:
+                cause = f"{known.release_branch} already has an item with the id {each.item.id}"
+                fix = Fix("discard yours, or have it renamed", f"goldengit edit {each.item.id} --rename NEW")
+                findings.append(Finding("conflict", path, cause, fix, each.item.id))
             else:
                 cause = f"{each.item.id} was also changed elsewhere, in another way"
                 findings.append(Finding("conflict", path, cause, _CATCH_UP, each.item.id))
@@ -159,7 +169,8 @@ def _commit(
         for path, ours in each.files.items():
             if ours != each.before[path]:
                 base = waiting[path].base if path in waiting else each.before[path]
-                noted[path] = Sent(branch, commit, fork, ours, base, head.get(path))
+                before = (*waiting[path].earlier, waiting[path].content) if path in waiting else ()
+                noted[path] = Sent(branch, commit, fork, ours, base, head.get(path), earlier=before)
     ledger.write(workspace, noted)
     return branch, []
 

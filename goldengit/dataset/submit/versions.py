@@ -1,7 +1,7 @@
 """Versions of one file: which fields differ, and how two changes to it combine."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from goldengit.model.errors import BadFile
 from goldengit.model.items.fields import FIELDS, Fields
@@ -41,10 +41,37 @@ def combined(base: bytes | None, ours: bytes, theirs: bytes | None) -> bytes | N
     was, mine, other = map(fields_of, (base, ours, theirs))
     if not (theirs and mine and other):
         return None
-    changed = differing(was, mine)
-    if set(changed) & set(differing(was, other)) & set(differing(mine, other)):
-        return None
-    fields: dict[str, Any] = {
-        name: value for name, value in other.items() if name in mine or name not in changed
-    }
-    return editor.edit(theirs, other, fields | {name: mine[name] for name in changed if name in mine}, FIELDS)
+    fields, places = merged(was, mine, other)
+    return None if any(each.clashes for each in places) else editor.edit(theirs, other, fields, FIELDS)
+
+
+class Place(NamedTuple):
+    """A field that the other side changed."""
+
+    turn: int
+    """From 1; 0 for a field of the item itself."""
+    name: str
+    clashes: bool
+
+
+def merged(was: Fields, mine: Fields, other: Fields, turn: int = 0) -> tuple[dict[str, Any], list[Place]]:
+    """`other` with what changed from `was` to `mine`, turn by turn. Where both changed a field, mine wins."""
+    changed, apart = differing(was, mine), differing(mine, other)
+    fields = {name: value for name, value in other.items() if name in mine or name not in changed}
+    fields |= {name: mine[name] for name in changed if name in mine}
+    places = []
+    for name in differing(was, other):
+        old, ours, theirs = (each.get("turns", ()) for each in (was, mine, other))
+        # Turns are paired by position, which holds while none was removed and only one side added some.
+        if name == "turns" and 0 < len(old) == min(len(ours), len(theirs)):
+            fields["turns"] = []
+            for index, start in enumerate(old):
+                one, inside = merged(start, ours[index], theirs[index], index + 1)
+                fields["turns"].append(one)
+                places += inside
+            fields["turns"] += [*ours[len(old) :], *theirs[len(old) :]]
+            for number, added in enumerate(theirs[len(old) :], len(old) + 1):
+                places += [Place(number, each, False) for each in added]
+        else:
+            places.append(Place(turn, name, name in changed and name in apart))
+    return fields, places

@@ -265,3 +265,135 @@ def test_without_a_remote_the_branch_is_merged_here(released):
 def test_a_dataset_that_was_never_committed_is_left_to_an_engineer(repo):
     with pytest.raises(Refused, match="not on main yet"):
         repo.dataset.submit([add(repo)])
+
+
+def test_a_pull_merges_past_an_unpushed_commit_and_keeps_unsent_and_staged_work(shared):
+    shared.write("private.py", "not pushed\n")
+    shared.commit()
+    merge(shared, shared.dataset.submit([id := add(shared)]).branch, "squash")
+    shared.dataset.edit(id, notes="Not sent yet")
+    shared.write("app.py", "staged\n")
+    shared.git("add", "app.py")
+    shared.run("pull", "--commits")
+    assert shared.git("status", "--porcelain").out.splitlines() == ["M  app.py", f" M {shared.path_of(id)}"]
+    assert (shared.fields(id)["notes"], pending(shared)) == ("Not sent yet", {id: "edited"})
+    assert shared.read("private.py") == "not pushed\n"
+
+
+def test_commits_that_conflict_change_nothing_and_the_advice_works(shared):
+    host = merge(shared, shared.dataset.submit([id := add(shared)]).branch, "squash")
+    host.write("app.py", "theirs\n")
+    host.commit()
+    host.git("push", "--quiet")
+    shared.write("app.py", "mine\n")
+    shared.git("commit", "--quiet", "-m", "Mine", "app.py")
+    shared.dataset.edit(id, notes="Not sent yet")
+    before = state(shared)
+    with pytest.raises(Refused, match=r"app\.py: commits made here conflict") as refusal:
+        shared.dataset.catch_up()
+    assert state(shared) == before
+    first, second = (command.split()[1:] for command in refusal.value.fix.command.split("&&"))
+    shared.git(*first)
+    shared.git(*second, "-X", "ours", "--no-edit")
+    shared.git("-C", "../merging", "push", "--quiet", "origin", "HEAD:main")
+    shared.dataset.catch_up()
+    assert pending(shared) == {id: "edited"}
+
+
+@pytest.mark.parametrize("deleted", [True, False])
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_squash_with_a_correction_counts_as_merged(shared, is_new, deleted):
+    id = add(shared) if is_new else ONE
+    shared.dataset.edit(id, must_include=["typo"], by="jo")
+    branch = shared.dataset.submit([id]).branch
+    host = shared.clone("host")
+    host.git("merge", "--squash", f"origin/{branch}")
+    host.write(host.path_of(id), host.read(host.path_of(id)).replace("typo", "fixed"))
+    host.commit()
+    host.git("push", "--quiet", "origin", "main", *[f":{branch}"] * deleted)
+    now = shared.dataset.pending(fetch=True)
+    assert (now.items, now.branch, now.merged) == ([], None, [id])
+    shared.dataset.edit(id, notes="Later")
+    assert shared.dataset.submit([id]).pushed
+    shared.run("pull", "--commits")
+    assert shared.fields(id).items() >= {"must_include": ["fixed"], "notes": "Later"}.items()
+
+
+def test_what_was_sent_after_the_squash_began_is_pending_again(shared):
+    branch = shared.dataset.submit([id := add(shared)]).branch
+    host = shared.clone("host")
+    host.git("merge", "--squash", f"origin/{branch}")
+    host.commit()
+    shared.dataset.edit(id, notes="Too late")
+    shared.dataset.submit([id])
+    host.git("push", "--quiet", "origin", "main", f":{branch}")
+    shared.run("pull", "--commits")
+    assert (shared.fields(id)["notes"], pending(shared)) == ("Too late", {id: "edited"})
+
+
+@pytest.mark.parametrize("first", ["send", "pull"])
+def test_an_unsent_item_gives_way_to_another_with_its_id(shared, first):
+    other = shared.clone("other")
+    taken = add(other, "Does the login work with our own provider?")
+    other.commit()
+    other.git("push", "--quiet")
+    assert add(shared) == taken
+    if first == "send":
+        done = shared.dataset.submit([taken])
+        assert done.pushed and done.renumbered == {taken: done.ids[0]}
+        id = done.ids[0]
+    said = shared.run("pull", "--commits").err
+    if first == "pull":
+        [id] = pending(shared)
+        assert f"took the id {taken}, so the unsent one is now {id}" in said
+    assert "login" in shared.fields(taken)["input"] and "lamp" in shared.fields(id)["input"]
+
+
+def test_discarding_goes_back_to_what_was_committed_or_sent(shared):
+    shared.dataset.attach(TWO, shared.write("../label.txt", "Parcel 7"))
+    shared.commit()
+    shared.git("push", "--quiet")
+    shared.dataset.submit([sent := add(shared)])
+    before = state(shared), shared.fields(sent)
+    shared.dataset.edit(sent, notes="A mistake")
+    shared.dataset.retire(ONE, reason="A mistake")
+    shared.dataset.attach(TWO, shared.write("../label.txt", "Parcel 8"))
+    new = add(shared, "Is this a mistake too?")
+    shared.dataset.attach(new, shared.write("../other.txt", "Parcel 9"))
+    with pytest.raises(Refused, match="meanwhile"):
+        shared.dataset.discard({ONE: "an earlier digest"})
+    shared.dataset.discard([sent, ONE, TWO, new])
+    assert (state(shared), shared.fields(sent)) == before
+    assert shared.read("datasets/support/files/label.txt") == "Parcel 7"
+
+
+def test_changes_to_different_turns_are_combined(shared):
+    id = shared.dataset.add(turns=[{"input": "Hello"}, {"input": "Order 7", "must_include": ["7"]}]).id
+    shared.commit()
+    shared.git("push", "--quiet")
+    other = shared.clone("other")
+    other.dataset.edit(id, turns=[{"input": "Hi"}, {"input": "Order 7", "must_include": ["7"]}])
+    other.commit()
+    other.git("push", "--quiet")
+    shared.dataset.edit(id, turns=[{"input": "Hello"}, {"input": "Order 8", "must_include": ["8"]}])
+    shared.run("pull", "--commits")
+    assert [turn["input"] for turn in shared.fields(id)["turns"]] == ["Hi", "Order 8"]
+
+
+def test_a_file_that_both_splits_send_is_a_warning_until_it_is_released(released):
+    def with_file(question, name, **fields):
+        id = released.dataset.add(input=question, must_include=["99"], by="ms", **fields).id
+        released.dataset.attach(id, released.write(f"../{name}", "Total 99"), by="ms")
+        released.dataset.review(id, approve=True, by="jo")
+        return id
+
+    secret = with_file("What is the total on this scan?", "scan.txt", held_out=True)
+    released.commit()
+    with_file("Which number does the paper give?", "copy.txt")
+    warning = f"files/copy.txt is also a file of {secret}"
+    assert warning in (done := released.run("check")).out + done.err
+    released.git("add", "--all")
+    assert warning in (done := released.git("commit", "-m", "Share")).out + done.err
+    released.run("bump", "-m", "Share")
+    with_file("How much was paid in the end?", "again.txt")
+    assert "also a file" not in (done := released.run("check")).out + done.err
