@@ -8,6 +8,7 @@ from goldengit.dataset.capture.sample import REAL_SOURCES as REAL_SOURCES
 from goldengit.dataset.checks.extra_scans import DEFAULT_MODEL as DEFAULT_MODEL
 from goldengit.dataset.exchange.exporter import FORMATS as FORMATS
 from goldengit.dataset.submit.versions import differing as differing
+from goldengit.dataset.submit.versions import merged as merged
 from goldengit.dataset.synthetic.plan import DEFAULT_COUNT as DEFAULT_COUNT
 from goldengit.evaluation.comparison.result import undecided_json as undecided_json
 from goldengit.evaluation.comparison.sample_size import USUAL_CHURN as USUAL_CHURN
@@ -24,6 +25,8 @@ from goldengit.model.items.fields import FIELDS as FIELDS
 from goldengit.model.items.fields import FINGERPRINTED as FINGERPRINTED
 from goldengit.model.items.fields import ITEM_SCHEMA as ITEM_SCHEMA
 from goldengit.model.items.fields import LIFECYCLE as LIFECYCLE
+from goldengit.model.items.fields import Fields as Fields
+from goldengit.model.items.fields import attachments_of as attachments_of
 from goldengit.model.items.fields import shape as shape
 from goldengit.model.items.item import as_text as as_text
 from goldengit.model.items.item import read_item as read_item
@@ -41,5 +44,6 @@ from goldengit.model.snapshot import Snapshot as Snapshot
 from goldengit.model.words import count as count
 from goldengit.model.words import shorten as shorten
 from goldengit.model.words import some as some
+from goldengit.storage.git.repository import GitFailed as GitFailed
 from goldengit.storage.package_data import shipped as shipped
 from goldengit.storage.transaction import replace_file as replace_file

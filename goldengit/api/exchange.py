@@ -1,7 +1,7 @@
 """Bringing items in from files, logs and a model, and writing them out."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -31,6 +31,7 @@ class Exchange(Base):
         yes: bool = False,
         redact: bool = False,
         as_drafts: bool = False,
+        files: Collection[str] | None = None,
         encoding: str | None = None,
         part: str | None = None,
         dry_run: bool = False,
@@ -43,7 +44,8 @@ class Exchange(Base):
         retires those that have no row; it needs `yes` to retire most of the set. An item keeps what changed
         since its row was exported, and a conflict is refused, unless `overwrite` lets the file win.
         A row with personal data is refused, unless `redact` puts placeholders in its place.
-        `as_drafts` ignores what the file says of authors, reviews and status.
+        `as_drafts` ignores what the file says of authors, reviews and status. With `files`, a row may name
+        only those attachments.
 
             done = dataset.import_file("questions.csv", columns={"reference": "Best Answer"}, sync=True)
             print(done.added, done.retired)
@@ -54,7 +56,7 @@ class Exchange(Base):
         if update and sync:
             raise BadInput("an update retires nothing and a sync does, so choose one")
         table = read_file(file, columns, encoding, part)
-        options = ImportOptions(update, sync, overwrite, yes, redact, dry_run, as_drafts)
+        options = ImportOptions(update, sync, overwrite, yes, redact, dry_run, as_drafts, files)
         return import_items(self._work_tree, table, from_python(fields), self.person(by), options)
 
     def columns(

@@ -40,7 +40,7 @@ HINTS = {
     "relevant_sources": "Each source with a grade: 0 is not relevant, and higher is more so.",
     "call_order": "One tool on each line, in the order in which the system must use them.",
     "tool_results": "For a tool's name, what it pretends to answer, call by call. The last answer repeats.",
-    "slice": "Results are reported for each topic, or slice, of the set.",
+    "slice": "Its topic, such as refunds. Results are reported for each slice of the set.",
     "risk": "If one high-risk item breaks, the release is blocked. Medium if you leave it open.",
     "notes": "For reviewers and whoever comes after you. The system never sees it.",
     "held_out": "Only people invited to the held-out part can see the item, and only a release runs it.",

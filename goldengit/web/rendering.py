@@ -16,7 +16,6 @@ from goldengit.report.masking import without_secrets
 _LABELS = {
     "input": "Question",
     "turns": "Conversation",
-    "slice": "Topic",
     "held_out": "Held out",
     "metadata": "Extra details",
     "rag_answer": "Answer from sources",
@@ -32,6 +31,9 @@ _LABELS = {
 }
 
 
+_FOR_ENGINEERS = r"; [^;]*`personal_data\.allow`[^;]*dataset\.yaml"
+
+
 def label(name: str) -> str:
     return _LABELS.get(name) or labels.label(name)
 
@@ -45,9 +47,18 @@ def plainly(message: str) -> str:
         return f"“{' › '.join([label(first), *inner])}”" if first in FIELDS else found[0]
 
     message = re.sub(r"(?m)^datasets/[^/]+/items/([^/:]+)\.yaml:\d+: (?:\1\b:? ?)?", r"\1: ", message)
+    message = re.sub(_FOR_ENGINEERS, "; if it is made up, an engineer can allow it", message)
     message = re.sub(r"`([\w.]+)`", field, message)
     is_name = re.match(r"\S*[\d./_-]\S*[\s:]", message)
     return message if is_name else message[:1].upper() + message[1:]
+
+
+def unnamed(message: str) -> str:
+    """A refusal of a new item, without the id that it would have had."""
+    found = re.match(r"datasets/[^/]+/items/([^/:]+)\.yaml:\d+: ", message)
+    if not found:
+        return message
+    return re.sub(rf"\b{re.escape(found[1])}\b", "this item", message[found.end() :])
 
 
 @cache
@@ -72,4 +83,5 @@ def templates() -> Environment:
     jinja.globals.update(static=static, excerpts=excerpts, plain=labels.plain, mask=without_secrets)
     # What a form sends back must be exactly what it was given.
     jinja.filters.update(label=label, plainly=plainly, verbatim=Shown, packed=lambda v: Shown(json.dumps(v)))
+    jinja.filters.update(unnamed=unnamed)
     return jinja

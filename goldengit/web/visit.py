@@ -19,7 +19,7 @@ from goldengit.api import Snapshot
 from goldengit.web.access import Access
 from goldengit.web.invites import Visitor
 from goldengit.web.rendering import templates
-from goldengit.web.state import Edits
+from goldengit.web.state import Edits, Values
 
 MAX_UPLOAD = 25_000_000
 MAX_FIELDS = 20_000
@@ -46,6 +46,7 @@ class Visit:
         self.query: QueryParams = request.query_params
         self.dataset: Dataset = self.site.dataset
         self.edits = Edits(self.dataset)
+        self._opened: dict[str, Item] = {}
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -84,6 +85,7 @@ class Visit:
             raise HTTPException(
                 403, f"{id} is held out, so only people who were invited to that part can see it"
             )
+        self._opened.setdefault(id, item)
         return item
 
     def paged(self, found: Sequence[T], size: int) -> tuple[Sequence[T], int, int]:
@@ -95,6 +97,14 @@ class Visit:
     def changed(self, *ids: str) -> None:
         """Count these items among this person's changes."""
         self.edits.note(self.by, ids)
+
+    def wrote(self, *ids: str) -> None:
+        """As `changed`, and note the values. An item that this request has not read before is new."""
+        self.changed(*ids)
+        now = self.dataset.snapshot.items if len(ids) > 1 else {id: self.dataset.item(id) for id in ids}
+        items = [now[id] for id in ids]
+        Values(self.dataset).note([(self._opened.get(item.id), item) for item in items])
+        self._opened |= {item.id: item for item in items}
 
     @property
     def is_scripted(self) -> bool:
@@ -120,10 +130,11 @@ class Visit:
         self.site.memory[self.by, "notice"] = notice
         return Response(None, 204, {"Location": path}) if self.is_scripted else RedirectResponse(path, 303)
 
-    def refusal(self, error: GoldengitError, status: int) -> Response:
+    def refusal(self, error: GoldengitError, status: int, unsaved: bool = False) -> Response:
+        """`unsaved` says that it is about an item which has no id yet."""
         if self.is_scripted:
-            return self.part("refusal.html", status, error=error)
-        return self.page("refused.html", status, error=error)
+            return self.part("refusal.html", status, error=error, unsaved=unsaved)
+        return self.page("refused.html", status, error=error, unsaved=unsaved)
 
 
 Screen = Callable[[Visit], Response]

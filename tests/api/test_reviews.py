@@ -66,3 +66,19 @@ def test_an_unclear_review_logs_nothing(dataset, ids, flags):
     with pytest.raises(BadInput):
         dataset.review(*ids, by="jo", **flags)
     assert not any(item.reviews for item in dataset.list(held_out=True))
+
+
+@pytest.mark.parametrize("second", ["ms", "lk"])
+def test_someone_elses_edit_does_not_let_an_author_approve_her_own_checks(repo, second):
+    id = repo.dataset.add(input="A refund after two years?", must_include=["always"], by="jo").id
+    repo.dataset.edit(id, input="A refund after two years ?", by="ms")
+    assert repo.dataset.review(id, approve=True, by="jo").items[0].status == "draft"
+    [item] = repo.dataset.review(id, approve=True, by=second).items
+    assert (item.status, item.reviewer) == ("active", "jo" if second == "ms" else "lk")
+    assert repo.findings() == []
+
+
+def test_an_author_may_approve_checks_that_someone_else_wrote_in_place_of_hers(repo):
+    id = repo.dataset.add(input="A refund after two years?", must_include=["always"], by="jo").id
+    repo.dataset.edit(id, must_include=["30 days"], by="ms")
+    assert repo.dataset.review(id, approve=True, by="jo").items[0].status == "active"

@@ -153,3 +153,25 @@ def test_no_page_reads_a_file_outside_the_dataset(app):
     assert not list(app.clone.folder.glob("files/*"))
     (app.clone.folder / "GUIDELINES.md").symlink_to(outside)
     assert app.clone.dataset.guidelines() == ""
+
+
+def test_a_held_out_items_file_cannot_be_named_or_read_through_an_open_item(app):
+    dataset, client = app.clone.dataset, app.client()
+    dataset.attach("secret", app.clone.write("../scan.txt", "Total 99"))
+
+    def answers(name):
+        sheet = {"file": ("q.csv", f"Question,Must include\nfiles/{name},a\n")}
+        form = {"item.input": f"files/{name}", "item.must_include": "a"}
+        done = [
+            client.post("/new", data=form),
+            client.post("/items/ans-0001/edit", data=form),
+            client.post("/import", data={"confirm": "yes"}, files=sheet),
+        ]
+        return [(each.status_code, each.text.replace(name, "")) for each in done]
+
+    assert answers("scan.txt") == answers("none.txt")
+    assert [each.item.id for each in dataset.pending().items] == ["secret"]
+    dataset.edit("ans-0001", attachments=["files/scan.txt"])
+    assert client.get("/items/ans-0001/files/scan.txt").status_code == 404
+    app.clone.commit()  # The team has decided that both splits share it.
+    assert client.get("/items/ans-0001/files/scan.txt").text == "Total 99"

@@ -171,3 +171,41 @@ def test_a_save_that_fails_keeps_the_text(released, editing):
     press(page, "Save")
     expect(page.locator(".outcome")).to_contain_text("cannot be reached")
     expect(field(page, "notes")).to_have_value("A long thought")
+
+
+def test_edits_to_different_turns_are_both_kept(released, editing):
+    released.item("talk", input=None, turns=[{"input": "Hello"}, {"input": "Order 7"}])
+    first, second = editing("talk"), editing("talk")
+    field(first, "turns.0.input").fill("Good morning")
+    field(second, "turns.1.input").fill("Order 8")
+    save(first)
+    press(second, "Save")
+    expect(second.get_by_role("alert")).to_contain_text("Turn 1: Question Good morning This stays")
+    save(second)
+    assert released.fields("talk")["turns"] == [{"input": "Good morning"}, {"input": "Order 8"}]
+
+
+def test_ones_own_change_can_be_discarded_and_an_engineers_is_pointed_out(released, editing):
+    before = released.fields("ans-0001")
+    released.dataset.edit("ans-0002", risk="low")
+    for id in ("ans-0001", "ans-0002"):
+        field(page := editing(id), "notes").fill("Mine")
+        save(page)
+    page.goto(f"{editing.app.url}/changes")
+    expect(page.locator("#ans-0002")).not_to_be_checked()
+    expect(page.get_by_text("Changed outside this app: Risk")).to_be_visible()
+    press(page, "Discard ans-0001")
+    expect(page.get_by_role("alert")).to_contain_text("ans-0001 goes back")
+    assert released.fields("ans-0001")["notes"] == "Mine"
+    press(page, "Yes, discard")
+    expect(page.get_by_role("status")).to_contain_text("Discarded 1 change")
+    assert released.fields("ans-0001") == before
+    [mixed] = released.dataset.pending().items
+    refused = editing.app.client().post("/changes/discard", data={"confirmed": f"ans-0002:{mixed.digest}"})
+    assert (refused.status_code, released.fields("ans-0002")["risk"]) == (409, "low")
+
+
+def test_a_refusal_of_a_new_item_names_no_id_and_no_file(editing):
+    form = {"item.input": "Write to jo.smith@gmail.com", "item.must_include": "a"}
+    said = editing.app.client().post("/new", data=form).text
+    assert "This item holds" in said and "ans-0" not in said and "yaml" not in said

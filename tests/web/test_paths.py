@@ -112,7 +112,7 @@ def test_a_review_by_keyboard_is_blind_and_can_be_undone_and_a_dispute_settled(r
 
     released.dataset.edit("b", must_include=["a week"])
     page.keyboard.press("a")
-    sees(page, "changed after ms saw it")
+    sees(page, "changed while you were looking at it")
     assert "reviews" not in released.fields("b")
     key(page, "l", "a week")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import PurePath
@@ -22,7 +22,7 @@ from goldengit.formats.tables.to_items import FROM_EXPORT, MappedTable
 from goldengit.model.errors import BadFile, Fix, Refused, raise_all
 from goldengit.model.finding import Finding, errors, refuse
 from goldengit.model.items.assignments import Assignments
-from goldengit.model.items.fields import CRITERIA, FIELDS, PATTERN_FIELDS, type_of
+from goldengit.model.items.fields import CRITERIA, FIELDS, PATTERN_FIELDS, attachments_of, type_of
 from goldengit.model.items.item import Item
 from goldengit.model.items.selection import is_tested
 from goldengit.model.snapshot import Snapshot
@@ -55,6 +55,7 @@ class ImportOptions:
     redact: bool
     dry_run: bool
     as_drafts: bool
+    files: Collection[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,11 @@ def import_items(
         cause = f"{file.name} is one page of a longer list, so a sync would retire the other pages' items"
         raise Refused(cause, Fix("join the rows of all pages in one list, or only update", "--update"))
     mapped = import_rows.unsigned(mapped) if options.as_drafts else mapped
+    if options.files is not None:
+        for row in mapped.table.rows:
+            for path in (path for path in attachments_of(row.cells) if path not in options.files):
+                fix = "leave the name out, and attach the file afterwards"
+                raise BadFile(file.name, row.line, f"{path} is not a file that a row may name", fix)
     with workspace.changing() as before:
         mapped, redacted = import_redaction.redacted(mapped, before) if options.redact else (mapped, [])
         snapshot, rows, files = found_beside(workspace, before, mapped.table)

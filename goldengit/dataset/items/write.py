@@ -8,8 +8,10 @@ from typing import Any
 
 from goldengit.model.errors import BadInput, Refused
 from goldengit.model.finding import Finding, errors, refuse
-from goldengit.model.items.fields import FIELDS, ID_PREFIXES, ITEM_SCHEMA, Fields
+from goldengit.model.items.fields import FIELDS, ID_PREFIXES, ITEM_SCHEMA, Fields, criteria_of, steps
+from goldengit.model.items.fingerprint import canonical
 from goldengit.model.items.item import MAX_BYTES, Item, attached
+from goldengit.model.items.review import is_model, person
 from goldengit.model.snapshot import Snapshot
 from goldengit.rules import names, personal_data
 from goldengit.rules.context import RuleContext
@@ -94,11 +96,32 @@ def revise(snapshot: Snapshot, item: Item, fields: Fields, by: str, was: Item | 
     if new.fingerprint != was.fingerprint:
         if was.status == "retired" and new.status == "retired":
             raise Refused(f"{item.id} is retired, so its inputs and expectations stay", "add a new item")
-        fields = {name: value for name, value in fields.items() if name not in ("reviewer", "reviewed")}
+        outdated = ("reviewer", "reviewed", "co_authors")
+        fields = {name: value for name, value in fields.items() if name not in outdated}
         fields |= {"status": "draft", "author": by}
+        if co_authors := _co_authors(was, new, by):
+            fields["co_authors"] = co_authors
     if fields["status"] != "retired":
         fields.pop("retired", None)
     return rewritten(replace(item, files=new.files), fields)
+
+
+def _co_authors(was: Item, new: Item, by: str) -> list[str]:
+    """Someone else's edit must not let people approve checks that they wrote and nobody has approved."""
+    if was.status not in ("draft", "disputed") or _checks(was).isdisjoint(_checks(new)):
+        return []
+    return [
+        name for name in (*was.co_authors, was.author) if person(name) != person(by) and not is_model(name)
+    ]
+
+
+def _checks(item: Item) -> set[str]:
+    return {
+        canonical([name, each])
+        for step in steps(item.fields)
+        for name in criteria_of(step)
+        for each in (step[name] if isinstance(step[name], list) else [step[name]])
+    }
 
 
 def rewritten(item: Item, fields: Fields) -> Item:

@@ -120,9 +120,11 @@ def _obstacle(snapshot: Snapshot, item: Item, by: str, adjudicate: bool) -> Refu
         Fix("have someone else review it", "--by NAME"),
         "rewrite it, or have a third person decide",
     )
+    is_sole_author = person(by) == person(item.author) and (adjudicate or not item.co_authors)
     obstacles = [
         (item.status == "retired", "is retired", ""),
-        (person(by) == person(item.author), f"was written by {item.author}, who cannot review it", other),
+        (is_sole_author, f"was written by {item.author}, who cannot review it", other),
+        (adjudicate and person(by) in map(person, item.co_authors), f"was partly written by {by}", other),
         (review.is_model(by), "needs a person's review, not a model's", other),
         (not review.on_roster(by, snapshot.settings), f"needs someone in `policy.roster`, not {by}", other),
         (not is_tested(item, snapshot.settings), "has no criterion", Fix("add one", edit)),
@@ -154,9 +156,11 @@ def decided(snapshot: Snapshot, item: Item, decision: ReviewDecision) -> Item:
     log = [*item.fields.get("reviews", ()), entry]
     if not decision.approve:
         return write.amended(item, reviews=log, status="draft" if decision.adjudicate else "disputed")
-    if not review.is_approved(replace(item, fields={**item.fields, "reviews": log}), snapshot):
+    logged = replace(item, fields={**item.fields, "reviews": log})
+    if not review.is_approved(logged, snapshot):
         return write.amended(item, reviews=log, status="draft")
-    return write.amended(item, reviews=log, status="active", reviewer=decision.by, reviewed=entry["date"])
+    reviewer = review.approvers(logged)[-1] if person(decision.by) == person(item.author) else decision.by
+    return write.amended(item, reviews=log, status="active", reviewer=reviewer, reviewed=entry["date"])
 
 
 def save(

@@ -48,9 +48,7 @@ def _merge(repo: Repository, known: ledger.Ledger, head: str, tip: str) -> str:
             unmerged = branches.call(staged.folder, "diff", "--name-only", "--diff-filter=U").splitlines()
             if not unmerged:
                 raise
-            goal = (
-                f"push the result to {branch}" if known.remote else "point the waiting branch at the result"
-            )
+            goal = f"push the result to {branch}" if known.remote else "move the waiting branch there"
             fix = Fix(
                 f"resolve that in a work tree of its own, {goal}, and pull again",
                 f"git worktree add --detach ../merging && git -C ../merging merge {tip[:12]}",

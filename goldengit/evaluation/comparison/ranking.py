@@ -114,7 +114,8 @@ def rank(runs: Sequence[Run], settings: Settings, by: str | None = None) -> Rank
         for n, p_value in zip(order, [None, *p_values], strict=True)
     ]
     left_out = len({id for run in runs for id in run.results}) - len(values)
-    notices = [f"Left out: {count(left_out, 'item')} for which not every run has the same test and {by}."]
+    what = "a verdict" if by == PASS_RATE else by
+    notices = [f"Left out: {count(left_out, 'item')} for which not every run has the same test and {what}."]
     notices = notices if left_out else []
     for n, run in enumerate(runs):
         if crashed := sum(having(rows[id][n].trials, "error") > 0 for id in values):

@@ -10,7 +10,7 @@ from typing import Any
 from goldengit.formats.tables.rows import Table
 from goldengit.model.errors import BadFile, BadInput
 from goldengit.model.items.assignments import JSON
-from goldengit.model.items.fields import CRITERIA, FIELDS, INPUTS, Fields, is_attachment, shape
+from goldengit.model.items.fields import CRITERIA, FIELDS, INPUTS, LIFECYCLE, Fields, is_attachment, shape
 from goldengit.model.items.item import Item, as_text
 from goldengit.scorers.reference import match_of
 
@@ -22,9 +22,7 @@ UNSUPPORTED = "unsupported_checks"
 
 SUBSTRINGS = "That tool finds a phrase inside a longer word too, and ignores negations"
 
-HISTORY = frozenset(
-    ("status", "author", "reviewer", "created", "reviewed", "reviews", "added_in", "retired_in", "retired")
-)
+HISTORY = frozenset(LIFECYCLE)
 """The fields that say what happened to an item in one dataset, and not what it is."""
 
 _WHOLE_LISTS = ("must_include_any", "must_call_any", "call_order")

@@ -20,6 +20,7 @@ CRITERIA = frozenset(name for name in EXPECTATIONS if not FIELDS[name].get("x-mo
 LIFECYCLE = (
     "status",
     "author",
+    "co_authors",
     "reviewer",
     "created",
     "reviewed",

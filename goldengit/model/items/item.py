@@ -65,6 +65,7 @@ class Item:
     id = _field("id", "")
     status = _field("status", "")
     author = _field("author", "")
+    co_authors = _field("co_authors", cast(Sequence[str], ()))
     reviewer = _field("reviewer", "")
     created = _field("created", "")
     reviewed = _field("reviewed", "")

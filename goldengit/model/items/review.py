@@ -30,13 +30,17 @@ def current_reviews(item: Item) -> list[Review]:
 
 
 def approvers(item: Item) -> list[str]:
-    """The people, other than its author, who approved the current content."""
+    """The people, other than its author, who approved the current content.
+
+    A co-author counts only if the author approved too, so that each has approved the other's part.
+    """
     if item.reviews:
         names = [review.by for review in current_reviews(item) if review.verdict == "approve"]
     else:
         names = [item.reviewer] if item.reviewer and item.reviewed else []
     people = {person(name): name for name in names if not is_model(name)}
-    people.pop(person(item.author), None)
+    if not people.pop(person(item.author), None):
+        people = {key: name for key, name in people.items() if key not in map(person, item.co_authors)}
     return list(people.values())
 
 

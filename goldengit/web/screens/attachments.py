@@ -7,9 +7,11 @@ from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from goldengit import BadInput
+from goldengit.web import open_files
 from goldengit.web.visit import Routes, Visit
 
 routes = Routes()
@@ -22,7 +24,10 @@ _TEXTS = (".txt", ".md", ".csv", ".tsv", ".json", ".jsonl", ".yaml", ".yml", ".l
 def view(visit: Visit) -> Response:
     """Whatever a browser could run, such as HTML, SVG or PDF, is only offered for download."""
     path = PurePosixPath(name := f"files/{visit.request.path_params['name']}")
-    content = visit.dataset.attachment(visit.item(), name)
+    item = visit.item()
+    if name not in item.files or name in open_files.hidden(visit):
+        raise HTTPException(404, f"{item.id} has no file {path.name}")
+    content = visit.dataset.attachment(item, name)
     kind = next((f"image/{kind}" for start, kind in _PICTURES.items() if re.match(start, content)), None)
     kind = kind or ("text/plain" if path.suffix.lower() in _TEXTS else None)
     headers = {
@@ -46,7 +51,7 @@ def detach(visit: Visit) -> Response:
     item = visit.item()
     kept = [path for path in item.fields.get("attachments", ()) if path != visit.text("path")]
     visit.dataset.edit(item.id, attachments=kept or None, opened=item.source, by=visit.by)
-    visit.changed(item.id)
+    visit.wrote(item.id)
     return visit.go(f"/items/{item.id}", "The file is no longer part of this item.")
 
 
@@ -58,4 +63,4 @@ def attach(visit: Visit, id: str, file: UploadFile, replace: str | None = None) 
         with Path(folder, name).open("wb") as copy:
             shutil.copyfileobj(file.file, copy)
         visit.dataset.attach(id, copy.name, replace=replace, by=visit.by)
-    visit.changed(id)
+    visit.wrote(id)

@@ -7,8 +7,9 @@ from typing import Any
 
 from starlette.responses import Response
 
-from goldengit import GoldengitError, Item
-from goldengit.api import Reply, as_text, differing
+from goldengit import GoldengitError, Item, Refused
+from goldengit.api import Reply, as_text, merged
+from goldengit.web import open_files
 from goldengit.web.item_form import ALWAYS, HINTS, USUAL, ItemForm
 from goldengit.web.screens.attachments import attach
 from goldengit.web.visit import Routes, Visit
@@ -56,8 +57,12 @@ def add(visit: Visit) -> Response:
     if file and not fields.keys() & {"input", "turns"}:
         fields["input"] = ""
     kind = {} if visit.text("type") in ("", "answer") else {"type": visit.text("type")}
-    item = visit.dataset.add(by=visit.by, **{"source": "expert", **fields, **kind})
-    visit.changed(item.id)
+    open_files.require_nameable(visit, fields)
+    try:
+        item = visit.dataset.add(by=visit.by, **{"source": "expert", **fields, **kind})
+    except GoldengitError as error:
+        return visit.refusal(error, 409 if isinstance(error, Refused) else 422, unsaved=True)
+    visit.wrote(item.id)
     try:
         if file:
             attach(visit, item.id, file)
@@ -73,13 +78,14 @@ def save(visit: Visit) -> Response:
     if not changes:
         return visit.go(f"/items/{item.id}", "Nothing was changed.")
     seen = sha256(json.dumps(now).encode()).hexdigest()
-    if (theirs := differing(form.control.value, now)) and visit.text("seen") != seen:
+    open_files.require_nameable(visit, mine := form.read(visit.form), set(item.attachments))
+    fields, theirs = merged(form.control.value, mine, now)
+    if theirs and visit.text("seen") != seen:
         others = [name for name in visit.edits.read().get(item.id, ()) if name != visit.by]
-        return visit.part(
-            "conflict.html", 409, now=now, theirs=theirs, mine=changes, seen=seen, others=others
-        )
+        return visit.part("conflict.html", 409, now=now, theirs=theirs, seen=seen, others=others)
+    changes = {name: fields.get(name) for name in changes}
     [saved] = visit.dataset.edit(item.id, opened=item.source, by=visit.by, **changes)
-    visit.changed(item.id)
+    visit.wrote(item.id)
     is_reopened = saved.status == "draft" != item.status
     notice = "Saved. The test has changed, so it is a draft until someone else approves it."
     return visit.go(f"/items/{item.id}", notice if is_reopened else "Saved.")

@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from goldengit import BadInput, GoldengitError
 from goldengit.api import FIELDS, count
+from goldengit.web import open_files
 from goldengit.web.item_form import editable
 from goldengit.web.visit import Routes, Visit
 
@@ -37,13 +38,19 @@ def bring_in(visit: Visit) -> Response:
         return stream
 
     how: dict[str, Any] = {"encoding": visit.text("encoding") or None, "part": visit.text("part") or None}
-    columns = dataset.columns(file(), **how)
+    try:
+        columns = dataset.columns(file(), **how)
+    except BadInput as failure:
+        if not failure.fix.command.startswith("--encoding"):
+            raise
+        raise BadInput(failure.message, "under “Saved as”, choose the kind of file that it is") from None
     chosen = {column: visit.text(f"column.{index}") for index, column in enumerate(columns)}
     mapping = {
         f"metadata.{col}" if field == "metadata" else field: col for col, field in chosen.items() if field
     }
     # A file can claim any author or approval, and here a name must be more than a claim.
     how |= {"columns": mapping, "as_drafts": True, "by": visit.by}
+    how["files"] = open_files.nameable(visit)
     how |= {name: bool(visit.text(name)) for name in ("update", "redact")}
     done, error = None, None
     try:
@@ -54,7 +61,7 @@ def bring_in(visit: Visit) -> Response:
             visit.item(id)
         if not is_preview:
             done = dataset.import_file(file(), **how)
-            visit.changed(*done.written)
+            visit.wrote(*done.written)
             notice = f"Added {count(len(done.added), 'draft')}. Next, someone else reviews them."
             return visit.go(
                 "/items?status=draft",

@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from goldengit import BadInput, Item
 from goldengit.api import current_reviews, is_tested, person, search, select, visible, withheld
+from goldengit.web import open_files
 from goldengit.web.visit import Routes, Visit
 
 routes = Routes()
@@ -44,7 +45,11 @@ def show(visit: Visit) -> Response:
     item = visit.item()
     has_check = bool(item.criteria) or is_tested(item, visit.snapshot.settings)
     return visit.page(
-        "item_page.html", item=item, has_check=has_check, is_blind=_may_still_review(item, visit.by)
+        "item_page.html",
+        item=item,
+        readable=item.files and item.files.keys() - open_files.hidden(visit),
+        has_check=has_check,
+        is_blind=_may_still_review(item, visit.by),
     )
 
 
@@ -61,7 +66,7 @@ def retire(visit: Visit) -> Response:
     if not (reason := visit.text("reason")):
         raise BadInput("a retirement needs its reason", "say in a few words why the item no longer applies")
     visit.dataset.retire(id, reason=reason, replaced_by=visit.text("replaced_by") or None, by=visit.by)
-    visit.changed(id)
+    visit.wrote(id)
     return visit.go(f"/items/{id}", "Retired. Its history stays here.")
 
 
@@ -71,5 +76,5 @@ def _slices(visit: Visit) -> list[str]:
 
 def _may_still_review(item: Item, name: str) -> bool:
     """Such a person must not learn here what others thought of a draft."""
-    involved = [item.author, *(review.by for review in current_reviews(item))]
+    involved = [*([] if item.co_authors else [item.author]), *(review.by for review in current_reviews(item))]
     return item.status == "draft" and person(name) not in map(person, involved)

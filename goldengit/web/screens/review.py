@@ -40,12 +40,10 @@ def decide(visit: Visit) -> Response:
     elif action == "skip":
         queue.advance(visit.text("id"), f"Skipped {visit.text('id')}")
     elif action in ("approve", "reject"):
-        id, note, dataset, edits = (
-            visit.item(visit.text("id")).id,
-            visit.text("note"),
-            visit.dataset,
-            visit.edits,
-        )
+        item = visit.item(visit.text("id"))
+        id, note, dataset, edits = item.id, visit.text("note"), visit.dataset, visit.edits
+        if visit.text("saw") != item.fingerprint:
+            raise Refused(f"{id} changed while you were looking at it", "review it again")
         if action == "reject" and not note:
             raise BadInput("the author needs to know what is wrong", "say it in a few words")
         approve, adjudicate = action == "approve", mode == "disputes"

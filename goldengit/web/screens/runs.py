@@ -77,7 +77,8 @@ def comparison(visit: Visit) -> Response:
     if (release := bool(visit.query.get("release"))) and not visit.visitor.held_out:
         raise HTTPException(403, "Only people who were invited to the held-out part can test it")
     rows = results.comparison(visit.dataset, old, new, release)
-    return _browse(visit, "two_runs.html", rows, release=release)
+    has_held_out = any(item.held_out for item in visit.snapshot.active)
+    return _browse(visit, "two_runs.html", rows, release=release, has_held_out=has_held_out)
 
 
 def _named(visit: Visit, *names: str) -> list[Listed]:

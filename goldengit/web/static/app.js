@@ -51,7 +51,8 @@ async function send(form, button) {
   const body = new FormData(form, button);
   form.ariaBusy = "true";
   // A field named "action" hides the form's own property.
-  const response = await ask(form.getAttribute("action"), { method: "POST", body }, place, outcome);
+  const url = button?.getAttribute("formaction") ?? form.getAttribute("action");
+  const response = await ask(url, { method: "POST", body }, place, outcome);
   if (response?.status === 204) {
     isUnsaved = false;
     return location.assign(response.headers.get("Location"));
@@ -59,6 +60,7 @@ async function send(form, button) {
   form.ariaBusy = "false";
   if (response?.ok) {
     if (place !== outcome) outcome.replaceChildren();
+    else outcome.scrollIntoView({ block: "nearest" });
     for (const box of all("[data-clear]", form)) {
       box.value = "";
       box.focus();
