@@ -158,6 +158,10 @@ def test_held_out_items_are_totals_and_only_the_invited_test_them(repo, start_ap
     assert guest.get("/runs/old/new?release=1").status_code == 403
     assert "On 1 held-out item" in invited.get("/runs/old/new?release=1").text
     assert "On 1 held-out item" not in guest.get("/runs/old/new").text
+    assert (
+        "about the open items only" in (page := guest.get("/runs/old/new").text) and "--release" not in page
+    )
+    assert "about the open items only" not in invited.get("/runs/old/new?release=1").text
     assert guest.get("/runs/new?item=ans-0099").status_code == 404
 
     repo.item("ans-0001", held_out=True)
