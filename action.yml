@@ -33,7 +33,7 @@ inputs:
     description: Whether to test the held-out slice too.
     default: "false"
   extras:
-    description: goldengit's extras to install, such as `openai` for a judge or a chat endpoint.
+    description: goldengit's extras to install, such as `s3` for a DVC remote on S3.
     default: ""
   working-directory:
     description: A folder inside the repository.

@@ -11,7 +11,7 @@ goldengit:
     # The URL of your copy of goldengit: a wheel, or a repository such as
     # git+https://gitlab-ci-token:${CI_JOB_TOKEN}@${CI_SERVER_HOST}/GROUP/goldengit.git@COMMIT
     GOLDENGIT_SOURCE: ""
-    GOLDENGIT_EXTRAS: "" # Such as `openai`, for a judge or a chat endpoint.
+    GOLDENGIT_EXTRAS: "" # Such as `s3`, for a DVC remote on S3.
     GIT_DEPTH: "0" # The gate also runs the base's commit and the baseline's.
 
   before_script:

@@ -19,7 +19,7 @@ from goldengit.clients.retries import Failure, Rejected, TimedOut, Transient, ht
 from goldengit.clients.threads import within
 from goldengit.formats import messages as forms
 from goldengit.formats import usage
-from goldengit.model.errors import BadInput, missing_extra
+from goldengit.model.errors import BadInput
 from goldengit.model.reply import Reply
 from goldengit.scorers.json_values import parse
 
@@ -36,10 +36,6 @@ class Chat:
         self, settings: Mapping[str, Any], purpose: str, env: Mapping[str, str] = os.environ
     ) -> None:
         """`settings` has `base_url` and `model`. It may have `api_key_env`, `parameters` and `preferred`."""
-        try:
-            import openai
-        except ImportError:
-            raise missing_extra("openai", purpose) from None
         url, _, query = env_vars.expanded(settings["base_url"], purpose, env).partition("?")
         if not url.startswith(("http://", "https://")):
             raise BadInput(f"the `base_url` of {purpose} must start with http:// or https://")
@@ -47,22 +43,17 @@ class Chat:
         key = env_vars.variable(named, f"the `api_key_env` of {purpose}", env) if named else "none"
         self._settings, self._unsupported, proxy = settings, set[str](), proxy_for(url)
         try:
-            self._client = openai.OpenAI(
-                base_url=url,
-                api_key=key,
-                http_client=openai.DefaultHttpxClient(
-                    proxy=proxy, trust_env=False, verify=httpx.create_ssl_context()
-                ),
-                max_retries=0,
-                default_query=dict(parse_qsl(query)),
+            self._url = httpx.URL(f"{url.rstrip('/')}/chat/completions", params=parse_qsl(query) or None)
+            self._client = httpx.Client(
+                proxy=proxy,
+                trust_env=False,
+                verify=httpx.create_ssl_context(),
+                follow_redirects=True,  # httpx takes the key to no other host.
+                limits=httpx.Limits(max_connections=None),  # A wait for one would count as latency.
             )
-        except Exception as error:  # Which library parses the URL depends on the SDK's version.
+        except (httpx.InvalidURL, ValueError, OSError) as error:
             raise BadInput(f"the `base_url` of {purpose} cannot be used ({type(error).__name__})") from None
-        # The SDK adds headers from OPENAI_* variables, which were meant for another endpoint.
-        ours = ("accept", "content-type", "user-agent", "authorization")
-        self._headers: dict[str, Any] = {
-            name: openai.Omit() for name in self._client.default_headers if name.lower() not in ours
-        } | {"Authorization": f"Bearer {key}"}
+        self._headers = {"Accept": "application/json", "Authorization": f"Bearer {key}"}
 
     def complete(
         self, messages: Sequence[Message], seconds: float, preferred: Mapping[str, Any] = {}
@@ -95,27 +86,20 @@ class Chat:
                 self._unsupported |= dropped
                 return answer
 
-    def _post(self, messages: Any, parameters: Message, seconds: float) -> str:
-        import openai
-
+    def _post(self, messages: Sequence[Message], parameters: Message, seconds: float) -> str:
+        body = {"messages": messages, "model": self._settings["model"], **parameters}
+        # Only an error's kind is named, since its text may quote the URL or the key.
         try:
-            return self._client.chat.completions.with_raw_response.create(
-                model=self._settings["model"],
-                messages=messages,
-                extra_body=parameters or None,
-                extra_headers=self._headers,
-                timeout=seconds,
-            ).text
-        except openai.APIStatusError as error:
-            raise http_failure(
-                error.status_code, error.response.text, error.response.headers, repeatable=True
-            ) from None
-        except openai.APITimeoutError:
+            response = self._client.post(self._url, json=body, headers=self._headers, timeout=seconds)
+        except httpx.TimeoutException:
             raise TimedOut(seconds) from None
-        except openai.APIConnectionError as error:
-            raise Transient(f"no connection ({type(error.__cause__).__name__})") from None
-        except (openai.OpenAIError, ValueError) as error:
+        except (httpx.HTTPError, OSError) as error:
+            raise Transient(f"no connection ({type(error).__name__})") from None
+        except (httpx.InvalidURL, ValueError) as error:
             raise Failure(f"the request could not be sent ({type(error).__name__})") from None
+        if not response.is_success:
+            raise http_failure(response.status_code, response.text, response.headers, repeatable=True)
+        return response.text
 
 
 def _reply(body: str) -> tuple[Reply, Message]:

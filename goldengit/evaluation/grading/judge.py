@@ -68,7 +68,7 @@ class Judge:
         return self._chat is not None
 
     def connect(self) -> Chat:
-        """Raises `BadInput` if the key or the SDK is missing."""
+        """Raises `BadInput` if the key is missing."""
         self._chat = self._chat or Chat(self._settings.endpoint, "the judge")
         return self._chat
 
