@@ -193,6 +193,16 @@ def test_a_log_line_beside_json_is_not_the_answer(repo, score, printed):
     assert (trial.verdict, "stderr" in trial.reason) == ("unverified", True)
 
 
+def test_a_chat_redirect_is_followed_without_the_key(repo, score, serve, chat, monkeypatch):
+    other = serve(lambda heard: heard.chat("30 days"))
+    monkeypatch.setenv("SHOP_KEY", "swordfish")
+    heard = chat(lambda heard: heard.reply(b"", 307, Location=other.url), api_key_env="SHOP_KEY")
+    repo.item("a", must_include=["30 days"])
+    assert score()["a"].verdict == "pass"
+    assert (heard[0].path, heard[0].headers["authorization"]) == ("/chat/completions", "Bearer swordfish")
+    assert (other.heard[0].body, other.heard[0].headers.get("authorization")) == (heard[0].body, None)
+
+
 def test_a_redirect_and_a_socks_proxy_are_named(repo, score, serve, monkeypatch):
     server = serve(lambda heard: heard.reply(b"", 307, Location="/ask/?token=private"))
     repo.item("a")
