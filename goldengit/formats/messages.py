@@ -21,7 +21,8 @@ _CLOSING = (
 _MARK = re.compile(
     rf"(?P<code>```.*?```|`[^`\n]*`)|(?P<opening>{_OPENING})|(?P<closing>{_CLOSING})", re.I | re.S
 )
-_NESTED = re.compile(rf"(?P<opening>{_OPENING})|{_CLOSING}", re.I)
+# The first character alone rules out most places of a text, and is quicker to try than each tag.
+_NESTED = re.compile(rf"(?=[<\[◁])(?:(?P<opening>{_OPENING})|{_CLOSING})", re.I)
 _MOST_NESTED = 50
 """Tags inside one block. To look further from each of many open tags would take quadratic time."""
 _FRAMES = re.compile(r"<\|(?:return|end|(?:begin|end)_of_solution|(?:START|END)_RESPONSE)\|>")

@@ -13,6 +13,7 @@ _NUMBER_BEFORE = re.compile(rf"(?:\d[.,']|(?<![^\s(\[:={CURRENCIES}])-|(?<![^\s(
 _NUMBER_AFTER = re.compile(r"[.,']\d").match
 _WORD_AFTER = re.compile(r"'t\b|\+\+|#(?!\w)").match  # can't, C++, C#
 _LIST_NUMBER = re.compile(r"(?m)^[ \t]*\d{1,2}[.)] ")
+_HAS_SEPARATOR = re.compile(r"\d[.,]\d").search
 _AMOUNT = re.compile(rf"([{CURRENCIES}])(\d+(?:\.\d+)?)|(\d+(?:\.\d+)?)([{CURRENCIES}])")
 
 
@@ -28,7 +29,10 @@ def hits(phrase: str, text: str) -> list[Hit]:
     """Each place of the phrase, in the first reading of the text that has any."""
     if phrase.isdecimal() and (unnumbered := _LIST_NUMBER.subn("- ", text))[1] > 1:
         text = unnumbered[0]
-    return next(filter(None, (list(_places(*reading)) for reading in _readings(phrase, text))), [])
+    for reading in _readings(phrase, text):
+        if found := list(_places(*reading)):
+            return found
+    return []
 
 
 def has_code(phrase: str, text: str) -> bool:
@@ -42,7 +46,7 @@ def has_code(phrase: str, text: str) -> bool:
 
 def _readings(phrase: str, text: str) -> Iterator[tuple[str, str]]:
     if without_markup(phrase) == phrase:
-        for by_value in (False, True) if re.search(r"\d[.,]\d", phrase) else (False,):
+        for by_value in (False, True) if _HAS_SEPARATOR(phrase) else (False,):
             wanted, read = normal(phrase, by_value).replace("\n", " "), normal(text, by_value)
             yield wanted, read
             if (other_side := _AMOUNT.sub(r"\2\1\4\3", wanted)) != wanted:

@@ -19,6 +19,8 @@ from goldengit.scorers.phrases import Hit, has_code, hits
 from goldengit.scorers.registry import Ask, Judged, Question, scorer
 
 _ADDRESS = re.compile(r"\]\(https?://[^()\s]*\)")
+_ONLY_WORDS = re.compile(r"(?:[^\W\d]| )+").fullmatch
+_MAY_BE_WITHDRAWN = re.compile("[<>~]").search
 _NEGATED = "stands by a negation"
 _AFFIRMS = (
     "The reply has this phrase near a negation, or inside a longer number. Does the reply affirm what "
@@ -82,10 +84,10 @@ def _stated(phrases: Sequence[str], reply: Reply) -> dict[str, str]:
     found, texts = {}, texts_of(reply)
     read = [as_read(text) for text in texts]
     for phrase in phrases:
-        if re.fullmatch(r"(?:[^\W\d]| )+", phrase):  # Words in a link's address are not said.
+        if _ONLY_WORDS(phrase):  # Words in a link's address are not said.
             each = _hits(phrase, [_ADDRESS.sub("](#)", text) for text in read])
         else:
-            each = _hits(phrase, texts if re.search("[<>~]", phrase) else read)
+            each = _hits(phrase, texts if _MAY_BE_WITHDRAWN(phrase) else read)
         if any(map(negation.bears_on, each)):
             found[phrase] = _NEGATED
         elif each:

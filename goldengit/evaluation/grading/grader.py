@@ -260,6 +260,8 @@ def _fault(reply: Reply, turn: int, checks: Sequence[Check], is_measured: bool) 
 
 def _is_blank(reply: Reply) -> bool:
     output = reply["output"]
+    if isinstance(output, str) and output[:1].isalnum():  # Far quicker than folding it.
+        return False
     has_text = any(map(fold, output)) if isinstance(output, str) else output not in (None, [], {})
     return not (has_text or reply.get("tool_calls"))
 

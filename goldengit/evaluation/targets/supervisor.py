@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import select
 import shutil
 import subprocess
 import sys
@@ -11,12 +12,12 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from multiprocessing.connection import Client
+from multiprocessing.connection import Client, Connection
 from pathlib import Path
 from typing import Any
 
 from goldengit.clients.retries import Failure, TimedOut
-from goldengit.clients.threads import together
+from goldengit.clients.threads import together, within
 from goldengit.evaluation.targets.processes import Processes
 from goldengit.evaluation.targets.protocol import Attempt, Call, Host, MemoryLost, Request
 
@@ -31,6 +32,15 @@ def raised(answer: Any) -> Any:
     if isinstance(answer, Failure):
         raise answer
     return answer
+
+
+def _has_answer(connection: "Connection[Any, Any]", seconds: float) -> bool:
+    """`Connection.poll` makes a selector each time, which costs more than a quick call."""
+    if sys.platform == "win32":
+        return connection.poll(seconds)
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    return bool(poll.poll(seconds * 1000))
 
 
 class _Process:
@@ -68,7 +78,7 @@ class _Process:
                 self._connections.append(connection)
             connection.send_bytes(pickle.dumps(message))
             # In short waits, since a child of the worker may keep the connection open after a crash.
-            while not connection.poll(min(0.2, max(0, deadline - time.monotonic()))):
+            while not _has_answer(connection, min(0.2, max(0, deadline - time.monotonic()))):
                 if time.monotonic() >= deadline:
                     raise TimedOut(seconds)
                 if self.process.poll() is not None:
@@ -83,8 +93,9 @@ class _Process:
     def end(self, wait: float = 0) -> None:
         while self._free:
             self._free.pop().close()
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(wait)
+        if wait:
+            with suppress(TimedOut):  # `wait` with a timeout sleeps between its looks.
+                within(wait, self.process.wait)
         self._processes.end(self.process)
         self._relay.join(RELAY_SECONDS)
         if sys.platform != "win32":  # The worker removes its socket's folder, unless it is killed.

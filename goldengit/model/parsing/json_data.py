@@ -3,12 +3,9 @@
 import dataclasses
 import math
 from collections.abc import Mapping
-from datetime import date, time, timedelta
-from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
 from typing import Any
-from uuid import UUID
 
 from goldengit.model.errors import BadInput
 
@@ -51,6 +48,14 @@ def plain(value: Any, depth: int = 0) -> Any:
         return {plain(str(key)): plain(entry, depth + 1) for key, entry in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         return [plain(entry, depth + 1) for entry in value]
+    return _text_or_number(value)
+
+
+def _text_or_number(value: Any) -> Any:
+    from datetime import date, time, timedelta
+    from decimal import Decimal
+    from uuid import UUID
+
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, Decimal | timedelta):

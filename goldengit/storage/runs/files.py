@@ -32,7 +32,6 @@ _HEAD = (
 _RESULTS = b',\n"results": {'
 _RESERVED = re.compile(r"[\s@=%]").sub
 """What a scorer's own name for a score must not have, in the spelling of a trial's scores."""
-_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=dict).encode
 
 
 class Numbers(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -96,7 +95,21 @@ class _Results(msgspec.Struct):
 
 
 def encode(value: Any) -> bytes:
-    return _json(value).encode(errors="backslashreplace")  # For half a surrogate pair, that is JSON's escape.
+    """JSON on one line, with a space after each comma and colon. Its numbers must be finite."""
+    try:
+        return msgspec.json.format(msgspec.json.encode(value), indent=0)
+    except (TypeError, UnicodeEncodeError):
+        return _encode_slowly(value)
+
+
+def _encode_slowly(value: Any) -> bytes:
+    """Also what msgspec refuses or changes: subclasses of str, half a surrogate pair, and infinity."""
+    text = json.dumps(value, ensure_ascii=False, default=_as_dict)
+    return text.encode(errors="backslashreplace")  # For half a surrogate pair, that is JSON's escape.
+
+
+def _as_dict(value: Any) -> Any:
+    return dict(value) if isinstance(value, Mapping) else msgspec.to_builtins(value)
 
 
 def record(run: Run) -> bytes:
@@ -104,10 +117,8 @@ def record(run: Run) -> bytes:
     head = {"format": FORMAT, **{key: getattr(run, key) for key in _HEAD}}
     head |= {"open": asdict(Tally.of(run.split(held_out=False))), "held_out": asdict(run.held_out_tally)}
     body = results_of(run, held_out=False)
-    top, rows = (
-        b",\n".join(encode({key: value})[1:-1] for key, value in each.items())
-        for each in (head, body.pop("results"))
-    )
+    top = b",\n".join(_encode_slowly({key: value})[1:-1] for key, value in head.items())
+    rows = b",\n".join(encode({id: row})[1:-1] for id, row in body.pop("results").items())
     return b"{%s%s\n%s\n},\n%s\n" % (top, _RESULTS, rows, encode(body)[1:])
 
 
@@ -168,14 +179,13 @@ def _run(body: Mapping[str, Any], path: str) -> Run:
     return msgspec.convert({**head, "results": {}, "sealed": sealed}, Run)
 
 
-def _row(result: Result) -> Any:
+def _row(result: Result) -> _Row:
     checks = tuple(map(spelled, result.trials))
     verdicts = tuple(trial.verdict for trial in result.trials)
     labels = dict(zip(_LABELS, _labels_of(result), strict=True))
     numbers = tuple(map(Numbers.of, result.trials))
     numbers = numbers if numbers.count(_NO_NUMBERS) < len(numbers) else ()
-    row = _Row(verdicts=verdicts, checks=checks if any(checks) else (), numbers=numbers, **labels)
-    return msgspec.to_builtins(row)
+    return _Row(verdicts=verdicts, checks=checks if any(checks) else (), numbers=numbers, **labels)
 
 
 def _result(id: str, row: _Row, held_out: bool, format: int) -> Result:
