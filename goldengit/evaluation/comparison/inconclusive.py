@@ -16,7 +16,9 @@ from goldengit.model.score import SCORED, scorer_of
 from goldengit.model.words import count, some
 from goldengit.storage.runs.baselines import RUN_WHOLE
 
-NEW_BASELINE = Fix("make a new baseline on the release branch, and merge that", "goldengit run --baseline")
+NEW_BASELINE = Fix(
+    "make a new baseline on the release branch, or on one that changes only items", "goldengit run --baseline"
+)
 NAME_A_RUN = Fix("gate again, or make a run on the base and name it", "--base-run RUN")
 _OF_MANY = ("drop", "max_drop", "slice", "max_lost", "min_pass_rate")
 _APART = "merge the changes to the items by themselves first, or have a second person accept them"

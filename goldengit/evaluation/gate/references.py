@@ -18,6 +18,7 @@ from goldengit.model.errors import Fix
 from goldengit.model.run import Result, Run, Trial
 from goldengit.model.score import SPENDING, scorer_of
 from goldengit.model.words import count
+from goldengit.storage.git.trees import GitTree
 
 
 @dataclass
@@ -95,6 +96,9 @@ class References:
         is_branch = base.rules or base.commit != systems.code.commit
         if not (added and base.commit and is_branch) or systems.has_other_pins:
             return set()
+        # Whoever adds a high-risk item that fails has to record that, with a baseline or an acceptance.
+        there = GitTree(systems.workspace.repo, base.commit).files(f"{base.own.folder}/items")
+        added = {id for id in added if results[id].risk != "high" or base.own.item_path(id) in there}
         if systems.base_is(systems.candidate):
             return added
         looks = self.judgement.look(systems.baseline, replace(test, accepted=self.accepted, scores=set()))

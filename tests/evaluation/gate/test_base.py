@@ -318,13 +318,17 @@ def test_items_with_side_effects_are_asked_again_only_with_a_reset(bot, reset):
 
 
 def test_the_items_of_an_incident_hold_up_no_branch_that_did_not_break_them(bot):
-    bot.answers(["ans-0020", "ans-0021"])
+    bot.answers(["ans-0020", "ans-0021"], ans_0023="crash")
     bot.begin(10)
     bot.branch()
+    bot.item("ans-0023")
+    bot.merge()
+    bot.gate(verdict="pass")
+    (bot.root / bot.path_of("ans-0023")).unlink()
     for id in ids(20, 23):
         bot.item(id, risk="high")
     bot.merge()
-    assert bot.gate(verdict="pass")["failing_high_risk"] == ids(20, 22)
+    assert "on one that changes only items" in bot.gate(verdict="inconclusive")["said"]
     bot.git("branch", "--force", "main")
     bot.write("notes.md", "Another change")
     bot.merge()
