@@ -68,6 +68,13 @@ def choose(table: Table, mapped: Collection[str]) -> dict[str, str]:
     return {columns[0]: field for field, columns in candidates.items()}
 
 
+def like_risk(table: Table) -> list[str]:
+    """The columns of no known name that hold a risk's levels. They may as well rate difficulty."""
+    unknown = (column for column in table.columns if fold(column) not in FIELD_BY_NAME)
+    filled = (column for column in unknown if any(row.cells.get(column) for row in table.rows))
+    return [column for column in filled if _fits(table, column, "risk")]
+
+
 def _flag(field: str, column: str) -> str:
     return f'--map "{field}={column}"'
 

@@ -47,6 +47,8 @@ class MappedTable:
     """The lines in which a number or a date is read as it was exported, and not as a spreadsheet saved it."""
     is_one_page: bool = False
     """Whether the file says that its list has more rows elsewhere."""
+    like_risk: Sequence[str] = ()
+    """The columns that went to metadata, though their values would fit `risk`."""
 
 
 def map_columns(table: Table, mapped: Mapping[str, str], tool: str = "") -> MappedTable:
@@ -104,9 +106,19 @@ def map_columns(table: Table, mapped: Mapping[str, str], tool: str = "") -> Mapp
             if is_ours and "fingerprint" in row.cells:
                 cells["fingerprint"] = row.cells["fingerprint"]
             rows.append(Row(row.line, cells))
-    return MappedTable(
-        replace(table, rows=rows, faults=faults, remarks=remarks), mapping, tool, is_ours, respelled, is_page
-    )
+    _refuse_ungraded_sources(table.name, rows, mapping)
+    read = replace(table, rows=rows, faults=faults, remarks=remarks)
+    return MappedTable(read, mapping, tool, is_ours, respelled, is_page, columns.like_risk(rest))
+
+
+def _refuse_ungraded_sources(name: str, rows: Sequence[Row], mapping: Mapping[str, str]) -> None:
+    """A column of plain names is one mistake, and not one in each row."""
+    given = [row.cells["relevant_sources"] for row in rows if "relevant_sources" in row.cells]
+    if given and "relevant_sources" in mapping and not any(isinstance(each, dict) for each in given):
+        column = mapping["relevant_sources"]
+        cause = f"{name}: `relevant_sources` needs a grade for each source, and `{column}` has none"
+        advice = "write each cell like {returns: 3, refunds: 1}, or read plain names as `expected_sources`"
+        raise BadInput(cause, Fix(advice, f'--map "expected_sources={column}"'))
 
 
 def _is_one_page(table: Table) -> bool:

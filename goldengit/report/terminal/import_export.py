@@ -42,6 +42,9 @@ def _mapping(source: MappedTable) -> Iterator[str]:
     for column in kept:
         if (field := FIELD_BY_NAME.get(fold(column), "metadata")) not in (*fields, "metadata"):
             yield f"  `{column}` is not read as `{field}`; `--map` would make it so, if its values fit"
+    if not any("risk" in row.cells for row in source.table.rows):
+        for column in source.like_risk:
+            yield f'  If `{column}` says what a failure costs, add `--map "risk={column}"`'
     if source.tool == "inspect" and "must_include_any" in own:
         yield "  Any one of several targets passes; `--map must_include=target` requires them all"
 

@@ -185,3 +185,25 @@ def test_files_beside_the_source_are_attached_and_never_replace_another(repo, ta
     assert (repo.folder / item.fields["input"]).read_bytes() == b"second"
     assert (repo.folder / "files/a.pdf").read_bytes() == b"first"
     assert not take(content, "in/set.csv", sync=True).written
+
+
+def test_a_column_of_risk_levels_is_pointed_out_until_the_risk_is_given(repo):
+    repo.write("set.csv", "question,Priority,Team,Blank\nWhy?,High,red,\nHow?,Medium,blue,\n")
+    said = repo.run("import", "set.csv", "--dry-run").out
+    assert '--map "risk=Priority"' in said
+    assert said.count("risk=") == 1
+    assert "risk=" not in repo.run("import", "set.csv", "--dry-run", "--set", "risk=low").out
+    assert "risk=" not in repo.run("import", "set.csv", "--map", "risk=Priority").out
+    assert repo.fields("ans-0001")["risk"] == "high"
+
+
+@pytest.mark.parametrize(
+    ("column", "flags"), [("Docs", ["--map", "relevant_sources=Docs"]), ("relevant_sources", [])]
+)
+def test_sources_without_grades_are_one_error_whose_fix_works(repo, column, flags):
+    repo.write("set.csv", f'question,{column}\nWhy?,returns\nHow?,"[refunds, tax]"\nWhen?,\n')
+    said = repo.run("import", "set.csv", *flags, code=2).err
+    assert said.count("needs a grade") == 1
+    assert f'--map "expected_sources={column}"' in said
+    repo.run("import", "set.csv", "--map", f"expected_sources={column}")
+    assert repo.fields("rag-0002")["expected_sources"] == ["refunds", "tax"]
