@@ -74,7 +74,8 @@ class Outputs:
         if id not in self.run.results or (self.run.results[id].held_out and not self._release):
             fix = did_you_mean(id, self._by_id, Fix("for a held-out item, include those", "--release"))
             raise BadInput(f"{self.run.name} has no open item {id}", fix)
-        chosen = self.run.results[id].trials[trial - 1 : trial] if trial else self.run.results[id].trials
+        numbered = enumerate(self.run.results[id].trials, 1)
+        chosen = [each for number, each in numbered if trial in (None, number)]
         found = {each.key: each for each in self._by_id.get(id, ()) if any(each.trial is it for it in chosen)}
         if not found:
             raise BadInput(f"{self.run.name} has no output of {id} to grade")
@@ -119,6 +120,13 @@ class Outputs:
 def require_fit(by: str, settings: Settings) -> None:
     if cause := unfit_to_grade(by, settings):
         raise Refused(f"{cause}, so cannot grade", "have someone else grade")
+
+
+def one_line(note: str) -> str:
+    """As it is stored. One that is too long is refused."""
+    if len(note := " ".join(note.split())) > LONGEST_NOTE:
+        raise BadInput(f"a note has at most {LONGEST_NOTE:,} characters")
+    return note
 
 
 def save(workspace: Workspace, given: Sequence[Given]) -> NewGrades:
@@ -181,10 +189,8 @@ def row_for(answer: Answer, judge: str, verdict: PassOrFail | None = None, note:
 
 def _safe(note: str, settings: Settings, secrets: Secrets) -> str:
     """A note goes to git, and may quote an output."""
-    if not (note := " ".join(note.split())):
+    if not (note := one_line(note)):
         return ""
-    if len(note) > LONGEST_NOTE:
-        raise BadInput(f"a note has at most {LONGEST_NOTE:,} characters")
     from goldengit.model.privacy.redactor import Redactor
 
     return Redactor(None, settings.personal_data.allow).text(

@@ -6,7 +6,7 @@ from typing import Any
 
 from goldengit.evaluation.people.queue import Ungraded
 from goldengit.evaluation.people.samples import Answer
-from goldengit.evaluation.people.saving import Given, NewGrades, Outputs, require_fit, save
+from goldengit.evaluation.people.saving import Given, NewGrades, Outputs, one_line, require_fit, save
 from goldengit.formats.item_text import plain, shown_in_a_sheet
 from goldengit.formats.results.saved import parse_verdict
 from goldengit.formats.tables import writer
@@ -198,7 +198,7 @@ def _given(answer: Answer, judge: str, cells: Mapping[str, str], by: str | None)
         raise BadInput(
             "the row does not say who graded", Fix("fill in `by`, or name one for all such rows", "--by NAME")
         )
-    return Given(answer, judge, verdict, name, cells.get("note", ""))
+    return Given(answer, judge, verdict, name, one_line(cells.get("note", "")))
 
 
 def _refusal(faults: Sequence[BadFile]) -> Refused | None:

@@ -345,3 +345,19 @@ def test_an_authors_grade_against_their_own_change_counts(bot, wrong, said, grad
     bot.gate("--name", "new", verdict="pass")
     bot.run("grade", *graded, "--id", "ans-0000")
     assert bot.gate(verdict="blocked")["reasons"] == ["high_risk"]
+
+
+def test_a_note_that_is_too_long_costs_no_other_row(flipped):
+    flipped.write("../g.csv", f"id,verdict,note\nans-0000,pass,{'x' * 2001}\nans-0001,pass,Fine\n")
+    assert (
+        ":2: a note has at most"
+        in flipped.run("grade", "new", "--from", "../g.csv", "--by", "ms", code=1).err
+    )
+    assert [verdicts(flipped, "new")[id] for id in ids(2)] == ["fail", "pass"]
+
+
+@pytest.mark.parametrize("trial", [0, -1, 3])
+def test_a_trial_that_the_run_lacks_is_not_graded(bot, trial):
+    bot.begin(1, ids(1), (), "--trials", "2")
+    with pytest.raises(goldengit.BadInput, match="no output"):
+        grade(bot, "first", "pass", "ans-0000", trial=trial)
