@@ -11,7 +11,7 @@ from team import Clone
 
 pytest_plugins = [
     f"fixtures.{name}"
-    for name in ("gating", "imports", "recording", "running", "saved_runs", "serving", "team_set")
+    for name in ("gating", "imports", "people", "recording", "running", "saved_runs", "serving", "team_set")
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
