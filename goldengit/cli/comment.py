@@ -110,7 +110,9 @@ def main(host: str, dataset: str, report: str) -> str:
             return "The comment is left to the job of a newer commit."
         update(thread, dataset, Path(report).read_text("utf-8") if Path(report).is_file() else "")
     except HTTPError as error:
-        hint = " The token may not write to pull requests, as in one from a fork." * (error.code == 403)
+        hint = (
+            " The token may not write to pull requests, as in one from a fork." if error.code == 403 else ""
+        )
         return f"{failed}: HTTP {error.code}.{hint}"
     except (OSError, HTTPException, ValueError) as error:  # Its text may quote the token.
         return f"{failed}: {type(error).__name__}."

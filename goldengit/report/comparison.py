@@ -129,7 +129,7 @@ def blocks(comparison: Comparison) -> list[Row]:
         if reason == "score":
             beyond = ", which is more than chance and its tolerance explain"
             rows += [
-                (reason, breach_text(each) + beyond * (each.rule == "tolerance"))
+                (reason, breach_text(each) + (beyond if each.rule == "tolerance" else ""))
                 for each in comparison.breaches
             ]
             continue
@@ -234,7 +234,7 @@ def sections(comparison: Comparison) -> list[Section]:
     for label, shifts in groups.items():
         dropped = comparison.dropped if label == "Slice" else ()
         changes = [
-            (name, count(shift.paired, "item"), moved(shift), "dropped" * (name in dropped))
+            (name, count(shift.paired, "item"), moved(shift), "dropped" if name in dropped else "")
             for name, shift in sorted(shifts.items(), key=lambda each: each[1].difference)
             if shift.lost or shift.gained
         ]
@@ -295,7 +295,7 @@ def _score_row(score: ScoreDifference) -> Row:
         count(score.paired, "item"),
         means,
         *(test if score.moved else ("", "")),
-        "gated" * score.gated,
+        "gated" if score.gated else "",
     )
 
 
@@ -349,8 +349,9 @@ def p_text(p: float) -> str:
 
 def item_row(pair: Pair) -> Row:
     old, new = (f"{having(side, 'pass')} of {len(side)}" for side in (pair.old, pair.new))
-    passes = f"{old if len(pair.old) != len(pair.new) else having(pair.old, 'pass')} -> {new}"
-    passes *= len(pair.old) + len(pair.new) > 2 and pair.kind == "paired"
+    passes = ""
+    if pair.kind == "paired" and len(pair.old) + len(pair.new) > 2:
+        passes = f"{old if len(pair.old) != len(pair.new) else having(pair.old, 'pass')} -> {new}"
     reason = explain(pair)
     risk = "high" if pair.high_risk else pair.item.risk
     return pair.id, risk, pair.item.slice, passes, "" if reason == "fail" else shorten(reason, 120)

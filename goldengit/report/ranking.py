@@ -36,13 +36,15 @@ def rows(ranking: Ranking) -> list[Row]:
     first = sorted((name for name in had if name not in SPENDING), key=lambda name: name != ranking.by)
     names = [*first[:MOST_SCORES], *(name for name in SPENDING if name in had)]
     has_rate = any(each.tally.scored for each in runs)
-    found: list[Row] = [("", "run", *["pass rate"] * has_rate, *names, "against the best")]
+    found: list[Row] = [("", "run", *(["pass rate"] if has_rate else []), *names, "against the best")]
     for each in runs:
         scores = (number(each.scores[name].mean) if name in each.scores else "-" for name in names)
         test = (
             "best" if each.p_value is None else f"{'tied' if each.tied else 'worse'} ({p_text(each.p_value)})"
         )
-        found.append((str(each.rank), each.run.name, *[percent(each.tally.rate)] * has_rate, *scores, test))
+        found.append(
+            (str(each.rank), each.run.name, *([percent(each.tally.rate)] if has_rate else []), *scores, test)
+        )
     return found
 
 

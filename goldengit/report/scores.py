@@ -13,7 +13,8 @@ Row = tuple[str, ...]
 def number(value: float, signed: bool = False) -> str:
     """With four significant digits, and never as a power of ten."""
     places = max(0, 3 - int(f"{value:e}".partition("e")[2])) if abs(value) >= 1e-9 else 0
-    text = f"{round(value, places) or 0:{'+' * signed},.{places}f}"
+    sign = "+" if signed else ""
+    text = f"{round(value, places) or 0:{sign},.{places}f}"
     return text.rstrip("0").rstrip(".") if places else text
 
 

@@ -1,6 +1,6 @@
 """How well a judge has agreed with people, as far as the grades in git show."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,16 +33,8 @@ class JudgeRecord:
             key: row.judged for key, row in rows if not answering or any(by in row.checks for by in answering)
         }
         for run in runs:
-            for result in run.split(held_out=False) if run.judge == judge and grades else ():
-                for trial in result.trials:
-                    models = {score.by for score in by_judge(trial)}
-                    if (
-                        trial.people
-                        and (key := key_of(result, trial))
-                        and models
-                        and models <= set(answering or models)
-                    ):
-                        said[key] = trial.people.machine
+            if grades and run.judge == judge:
+                said.update(_said_in(run, answering))
         graded = ((grades.verdict(key), verdict) for key, verdict in said.items() if verdict in GRADED)
         return cls(judge, Agreement.of((ours == "pass", its == "pass") for ours, its in graded if ours))
 
@@ -61,10 +53,8 @@ class JudgeRecord:
         return self.agreement.kappa if self.agreement.graded >= FEWEST else None
 
     def __str__(self) -> str:
-        name, graded = (
-            f"the judge {self.judge.rpartition('@')[0]}",
-            count(self.agreement.graded, "graded output"),
-        )
+        name = f"the judge {self.judge.rpartition('@')[0]}"
+        graded = count(self.agreement.graded, "graded output")
         if self.kappa is not None:
             return f"{name} agrees with people at kappa {self.kappa:.2f}, on {graded}"
         if self.agreement.graded:
@@ -73,3 +63,13 @@ class JudgeRecord:
 
     def as_json(self) -> dict[str, Any]:
         return {"judge": self.judge, **self.agreement.as_json(), "kappa": self.kappa}
+
+
+def _said_in(run: Run, answering: Collection[str]) -> Iterator[tuple[Key, str]]:
+    """The judge's verdict on each open output that people have graded too."""
+    for result in run.split(held_out=False):
+        for trial in result.trials:
+            models = {score.by for score in by_judge(trial)}
+            is_current = not answering or models.issubset(answering)
+            if trial.people and models and is_current and (key := key_of(result, trial)):
+                yield key, trial.people.machine

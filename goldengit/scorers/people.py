@@ -116,11 +116,8 @@ def _graded(trial: Trial, key: Key | None, grades: Grades, judge: str) -> Trial:
     if verdict == trial.verdict:
         return trial.but(people=people)
     if verdict == "fail":
-        return trial.but(
-            verdict=verdict,
-            reason=f"graded fail by {some(people.by)}{f': {note}' * bool(note)}",
-            people=people,
-        )
+        reason = f"graded fail by {some(people.by)}" + (f": {note}" if note else "")
+        return trial.but(verdict=verdict, reason=reason, people=people)
     checks = tuple(map(_passed, trial.checks))
     left = [score for score in checks if score.verdict in ("fail", "unverified")]
     reason = "; ".join(filter(None, (score.reason for score in left)))

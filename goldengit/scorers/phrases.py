@@ -40,7 +40,8 @@ def has_code(phrase: str, text: str) -> bool:
     if not re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z][\w-]{6,}|\d(?:[ -]?\d){8,}", phrase):
         return False
     code = "[ -]?".join(re.sub("[ -]", "", fold(phrase)))
-    before, after = r"(?<![\d.])" * code[0].isdecimal(), r"(?![.,]?\d)" * code[-1].isdecimal()
+    before = r"(?<![\d.])" if code[0].isdecimal() else ""
+    after = r"(?![.,]?\d)" if code[-1].isdecimal() else ""
     return bool(re.search(before + code + after, fold(text)))
 
 

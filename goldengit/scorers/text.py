@@ -91,7 +91,7 @@ def _stated(phrases: Sequence[str], reply: Reply) -> dict[str, str]:
         if any(map(negation.bears_on, each)):
             found[phrase] = _NEGATED
         elif each:
-            found[phrase] = "may be part of another number" * all(is_part(*hit) for hit in each)
+            found[phrase] = "may be part of another number" if all(is_part(*hit) for hit in each) else ""
     return found
 
 

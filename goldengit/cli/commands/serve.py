@@ -50,7 +50,7 @@ def serve(
         say(f"The link of {revoke} no longer works")
     elif invited:
         people = Invites(opened).by_hash().values()
-        rows = [(each.name, each.address, "sees held-out items" * each.held_out) for each in people]
+        rows = [(each.name, each.address, "sees held-out items" if each.held_out else "") for each in people]
         say(table(rows) or "Nobody has a personal link")
     else:
 

@@ -86,7 +86,7 @@ def _listed(kind: str, items: Sequence[Item]) -> Iterator[str]:
         traits = [
             item.slice,
             f"{item.risk} risk" if item.risk != "medium" else "",
-            "held out" * item.held_out,
+            "held out" if item.held_out else "",
         ]
         about = f" ({escape(', '.join(filter(None, traits)))})" if any(traits) else ""
         yield f"- `{item.id}`{about}: {escape(_attribution(kind, item))}"

@@ -118,7 +118,10 @@ def repair_for_push(repo: Repository, snapshot: Snapshot, head: str, remote: str
 
 
 def _unreadable(repo: Repository, snapshot: Snapshot, release: Release, is_tagged: bool) -> Refused:
-    version, untag = release.version, f"git tag -d {release.version.tag(snapshot.name)} && " * is_tagged
+    version, untag = (
+        release.version,
+        f"git tag -d {release.version.tag(snapshot.name)} && " if is_tagged else "",
+    )
     if version in history.published(repo, snapshot):
         fix = Fix(f"release what is there, which marks {version} void", f"{untag}goldengit bump")
     else:

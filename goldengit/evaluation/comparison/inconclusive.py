@@ -81,7 +81,9 @@ def ask_for_grades(baseline: Run, candidate: Run, evidence: Evidence) -> Fix:
 
 def _grade_flips(baseline: Run, candidate: Run, evidence: Evidence) -> str:
     against = "RUN" if baseline.name == "base" else baseline.name
-    return f"goldengit grade {candidate.name} --against {against} --flips" + " --release" * evidence.held_out
+    return f"goldengit grade {candidate.name} --against {against} --flips" + (
+        " --release" if evidence.held_out else ""
+    )
 
 
 def _open_grades(baseline: Run, candidate: Run, evidence: Evidence) -> Iterator[InconclusiveReason]:

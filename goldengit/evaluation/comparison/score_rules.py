@@ -153,7 +153,10 @@ def _is_large(score: PairedScore, gate: ScoreGate, max_drop: float) -> bool:
     So few can never be significant. One alone may be an outlier, unless nothing else is better.
     """
     gains = sorted(score.gain(old, new) for _, old, new in score.rows)
-    if gate.tolerance is None or not gains or (gains[-1] > 0 and -gains[:2][-1] < FAR * gains[-1]):
+    if gate.tolerance is None or not gains:
+        return False
+    second_worst, best = gains[min(1, len(gains) - 1)], gains[-1]
+    if best > 0 and -second_worst < FAR * best:
         return False
     name, old, new = means_of(score.scale.name, score.rows)
     return -score.gain(old, new) - _margin(name, gate, old) > max(max_drop * abs(old), 1e-12)

@@ -110,10 +110,11 @@ class PairedScore:
         name, (_, old, new) = self.scale.name, means_of("", self.rows)
         families = summed((pair.family, after - before) for pair, before, after in self.rows)
         least = (LARGE_IN_SPENDING if name in SPENDING else LARGE) * abs(old)
-        is_large = abs(new - old) > max(least, NOTICEABLE_SECONDS * (name == "seconds"))
-        is_clear = name in ("cost", "tokens") or self.test.p_value <= max(
-            0.05, 2 * self.test.floor * (name == "seconds")
-        )
+        level = 0.05
+        if name == "seconds":  # Among few items, it is clear enough if all moved the same way.
+            least, level = max(least, NOTICEABLE_SECONDS), max(level, 2 * self.test.floor)
+        is_large = abs(new - old) > least
+        is_clear = name in ("cost", "tokens") or self.test.p_value <= level
         moved = (
             Move(pair.id, before, after) for pair, before, after in self.rows if self.gain(before, after)
         )

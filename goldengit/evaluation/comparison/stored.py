@@ -101,9 +101,8 @@ def details_of(workspace: Workspace, comparison: Comparison, pairs: Sequence[Pai
         return Details(baseline, {}, set())
     with suppress(BadInput, OSError):
         stored = runs.load(workspace, baseline.name, with_outputs=True)
-        if (
-            stored.created == baseline.created
-        ):  # A gate's baseline is the base's, and a branch can reuse its name.
+        # A gate's baseline is the base's, and a branch can reuse its name.
+        if stored.created == baseline.created:
             regraded = {id: each for id, each in baseline.results.items() if each.trials[0].replies}
             baseline = overruled(
                 open_part(replace(stored, results={**stored.results, **regraded})),

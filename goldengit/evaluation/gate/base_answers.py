@@ -71,7 +71,7 @@ class BaseAnswers:
         return []
 
     def __str__(self) -> str:
-        parts = [f"with answers for {count(len(self.answered), 'item')}"] * bool(self.answered)
+        parts = [f"with answers for {count(len(self.answered), 'item')}"] if self.answered else []
         if self.from_kept and self._kept:
             parts.append(f"with the kept run {self._kept.name} in its place")
         if self.unanswered:

@@ -168,9 +168,9 @@ class References:
         if self.given_run:
             return HeldAgainst("base", f"the run {self.given_run.name}")
         name = "the given target" if self.systems.base_target else (self.systems.base.commit or "none")[:7]
-        same = f"which has the {'candidate' if is_candidate else 'baseline'}'s system" * (
-            is_candidate or is_baseline
-        )
+        same = ""
+        if is_candidate or is_baseline:
+            same = f"which has the {'candidate' if is_candidate else 'baseline'}'s system"
         said = (
             ", ".join(filter(None, (same, str(self.answers))))
             or "not asked, as no answer could alter the verdict"

@@ -141,9 +141,8 @@ def _on_shared_items(
     # With nothing lost, a doubt is about how the runs were made, and not about the standard.
     unknown = [pair for pair in comparison.unknown if all(each.verdict in GRADED for each in pair.old)]
     is_lower = comparison.lost or unknown or (comparison.held_out and comparison.held_out.shift.lost)
-    if any(
-        breach.rule != "tolerance" for breach in comparison.breaches
-    ):  # A limit is not about the standard.
+    # A limit is not about the standard.
+    if any(breach.rule != "tolerance" for breach in comparison.breaches):
         comparison = _without_limits(comparison)
     is_lower = is_lower or any(score.is_worse for score in _gated(comparison))
     return comparison if is_lower else replace(comparison, doubts=[])
@@ -192,7 +191,7 @@ def _refusal(comparison: Comparison, can_ask_again: bool) -> Refused:
         causes.append(f"{count(comparison.held_out.shift.lost, 'held-out item')} broke")
     causes += [f"{breach.name} is worse" for breach in comparison.breaches]
     causes += comparison.reasons or [each.cause for each in comparison.doubts]
-    advice = f"have `goldengit gate {name} --baseline` look for flakes, or " * can_ask_again
+    advice = f"have `goldengit gate {name} --baseline` look for flakes, or " if can_ask_again else ""
     return Refused(
         f"{name} would not pass against {comparison.baseline.name}: {'; '.join(causes)}",
         Fix(f"{advice}say why the standard falls", f"goldengit runs keep {name} --baseline --why TEXT"),

@@ -90,8 +90,10 @@ class Judge:
             return unverified(f"the judge was not asked again, after: {self._last_failure}")
         except Failure as failure:
             # A request that is rejected or turned away says nothing of the next, nor one beside an answer.
-            self._failures += answers == self._answers and not isinstance(failure, Rejected | RateLimited)
-            self._failures += GIVE_UP_AFTER * isinstance(failure, OutOfQuota)
+            if answers == self._answers and not isinstance(failure, Rejected | RateLimited):
+                self._failures += 1
+            if isinstance(failure, OutOfQuota):
+                self._failures += GIVE_UP_AFTER
             self._last_failure = str(failure)
             return unverified(f"the judge failed: {failure}")
 
@@ -212,10 +214,8 @@ def _read(text: str, needed: float | None, by: str) -> Score:
     except ValueError:
         said = None
     if isinstance(said, dict):
-        reason, score = (
-            f"the judge says: {said.get('reason') or said.get('answer') or 'no reason'}",
-            said.get("score", -1),
-        )
+        reason = f"the judge says: {said.get('reason') or said.get('answer') or 'no reason'}"
+        score = said.get("score", -1)
         answer = str(said.get("answer")).strip().lower()
         if needed is None and answer in ("yes", "no"):
             return Score("pass" if answer == "yes" else "fail", reason, by=by)

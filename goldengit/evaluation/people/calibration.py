@@ -206,13 +206,12 @@ def _remember(workspace: Workspace, cases: Sequence[_Case], judge: str, grades: 
     """So that a clone without these runs knows how well today's judge agrees with people."""
     rows = {answer.key: row_for(answer, judge) for run, answer in cases if judge and run.judge == judge}
     known = grades.judged(judge)
-    if not (
-        new := [
-            row
-            for key, row in rows.items()
-            if row.judged and (key not in known or known[key].checks != row.checks)
-        ]
-    ):
+    new = [
+        row
+        for key, row in rows.items()
+        if row.judged and (key not in known or known[key].checks != row.checks)
+    ]
+    if not new:
         return []
     workspace.write(writes := stored_grades.new_file(workspace, f"model:{judge}", new))
     return list(writes)
@@ -248,8 +247,10 @@ def _trying(cases: Sequence[_Case], tried: Mapping[Key, Trial], grades: Grades) 
 
 
 def _notices(undecided: Sequence[_Case]) -> list[str]:
+    if not undecided:
+        return []
     why = _why_not({answer.key: answer.trial for _, answer in undecided})
-    return [f"The grader has no verdict on {count(len(undecided), 'graded output')}: {why}"] * bool(undecided)
+    return [f"The grader has no verdict on {count(len(undecided), 'graded output')}: {why}"]
 
 
 def _why_not(trials: Mapping[Key, Trial]) -> str:

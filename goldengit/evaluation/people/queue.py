@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from goldengit.evaluation.grading.regrade import items_of
-from goldengit.evaluation.people.samples import CRASH, Answer, Population, Unit
+from goldengit.evaluation.people.samples import CRASH, Answer, Population, answers_in, splits
 from goldengit.model.errors import BadInput, Fix
 from goldengit.model.grades import Grades
 from goldengit.model.items.fields import EXPECTATIONS, steps
@@ -110,7 +110,7 @@ def queue(
         Population.between(found[0], found[1], held_out)
         if wanted.against
         else Population.of(found[0], held_out)
-        for held_out in (False, True)[: 1 + wanted.release]
+        for held_out in splits(wanted.release)
     ]
     if not (wanted.against or any(each.units for each in populations)):
         raise BadInput(f"{found[0].name} has no output to grade", "record it with an `output` column")
@@ -118,11 +118,7 @@ def queue(
     if wanted.flips:
         flipped = _flipped(found[0], found[1], grades)
         units = [
-            [answer]
-            for run in found
-            for unit in _all_units(run, wanted.release)
-            for answer in unit
-            if answer.result.id in flipped
+            [each] for run in found for each in answers_in(run, wanted.release) if each.result.id in flipped
         ]
         units.sort(key=lambda unit: (digest([populations[0].identity, unit[0].result.id]), unit[0].key))
     answers = {
@@ -142,15 +138,15 @@ def queue(
         for each in due
         if (id := each.result.id) in items
     ]
-    lacking = (
-        f"Left out {count(len(due) - len(outputs), 'output')} whose item has changed or been held out since"
-    )
+    notices = []
+    if lacking := len(due) - len(outputs):
+        notices.append(f"Left out {count(lacking, 'output')} whose item has changed or been held out since")
     drawn = {
         each.identity: wanted.sample
         for each in populations
         if wanted.sample and each.units and wanted.sample > grades.sample_size(each.identity)
     }
-    notices, size = [lacking] * (len(outputs) < len(due)), grades.sample_size(populations[0].identity)
+    size = grades.sample_size(populations[0].identity)
     return GradeQueue(outputs, len(chosen) - len(due), notices, max(size, wanted.sample or 0)), drawn
 
 
@@ -180,20 +176,14 @@ def _judge_of(answer: Answer, found: Iterable[Run]) -> str:
     return next(run.judge for run in found if run.results.get(answer.result.id) is answer.result)
 
 
-def _all_units(run: Run, release: bool) -> list[Unit]:
-    return [unit for held_out in (False, True)[: 1 + release] for unit in Population.of(run, held_out).units]
-
-
 def _flipped(old: Run, new: Run, grades: Grades) -> set[str]:
     """As the comparison asks for them."""
     ids = set()
     for id, after in new.results.items():
         if (before := old.results.get(id)) and before.fingerprint == after.fingerprint:
-            ids |= (
-                {id}
-                if is_flip(*(with_grades(each, each.trials, grades) for each in (before, after)))
-                else set()
-            )
+            was, now = (with_grades(each, each.trials, grades) for each in (before, after))
+            if is_flip(was, now):
+                ids.add(id)
     return ids
 
 

@@ -30,14 +30,10 @@ def with_people(comparison: Comparison, candidate: Run, grades: Grades, settings
     found = replace(comparison, corrected=corrected, judge=judge)
     if found.reasons or not (judge and least) or (judge.kappa is not None and judge.kappa >= least):
         return found
-    fix = Fix(
-        "give any rubric scorer a `min`, grade a sample, and commit the grades",
-        f"goldengit grade {candidate.name} --sample 50",
-    )
-    fix = (
-        fix
-        if judge.kappa is None
-        else Fix("see where they disagree, and mend the judge", "goldengit calibrate")
-    )
+    if judge.kappa is None:
+        advice = "give any rubric scorer a `min`, grade a sample, and commit the grades"
+        fix = Fix(advice, f"goldengit grade {candidate.name} --sample 50")
+    else:
+        fix = Fix("see where they disagree, and mend the judge", "goldengit calibrate")
     doubt = InconclusiveReason(f"{judge}; `gate.min_judge_kappa` is {least:g}", fix)
     return replace(found, doubts=[*found.doubts, doubt], smallest_drop=None)

@@ -66,12 +66,11 @@ class Population:
                     ]
                     is_whole &= all(key or trial.verdict not in GRADED for _, trial, key in sides)
                     if all(key or trial.verdict == "error" for _, trial, key in sides):
-                        same += (is_same := sides[0][2] == sides[1][2])
-                        units += (
-                            []
-                            if is_same
-                            else [[Answer(each, trial, key or CRASH) for each, trial, key in sides]]
-                        )
+                        unit = [Answer(each, trial, key or CRASH) for each, trial, key in sides]
+                        if unit[0].key == unit[1].key:
+                            same += 1
+                        else:
+                            units.append(unit)
         return cls(units, (0, same), True, is_whole)
 
     @cached_property
@@ -107,6 +106,15 @@ class Population:
         )
 
 
+def splits(release: bool) -> tuple[bool, ...]:
+    """Whether each split in use is the held-out one."""
+    return (False, True) if release else (False,)
+
+
+def answers_in(run: Run, release: bool) -> list[Answer]:
+    return [answer for held_out in splits(release) for [answer] in Population.of(run, held_out).units]
+
+
 def _stratum(unit: Unit) -> Hashable:
     """The machine's verdict, or the difference between its two."""
     said = [answer.trial.people.machine if answer.trial.people else answer.trial.verdict for answer in unit]
@@ -120,4 +128,5 @@ def _by_people(unit: Unit, grades: Grades) -> float | None:
 
 
 def _value(passes: Sequence[bool]) -> float:
+    """Of one answer, 1 or 0. Of two, the candidate's less the baseline's."""
     return passes[-1] - sum(passes[:-1])

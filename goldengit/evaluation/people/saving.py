@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from goldengit.clients.redaction import Secrets
 from goldengit.evaluation.people.queue import Ungraded, held_out_among, short_key
-from goldengit.evaluation.people.samples import Answer, Population
+from goldengit.evaluation.people.samples import Answer, answers_in
 from goldengit.model.errors import BadInput, Fix, GoldengitError, Refused
 from goldengit.model.grades import GRADES, Grades, PassOrFail, Row
 from goldengit.model.grouping import grouped
@@ -65,7 +65,7 @@ class Outputs:
 
     def __init__(self, workspace: Workspace, run: Run, release: bool) -> None:
         self.run, self._workspace, self._release = run, workspace, release
-        self._by_id = grouped(self._answers(run), lambda answer: answer.result.id)
+        self._by_id = grouped(answers_in(run, release), lambda answer: answer.result.id)
         self._by_key: dict[str, tuple[Answer, str]] = {}
         self._unread: list[str] | None = None
 
@@ -106,15 +106,8 @@ class Outputs:
 
     def _learn(self, run: Run) -> None:
         self._by_key = {
-            short_key(answer): (answer, run.judge) for answer in self._answers(run)
+            short_key(answer): (answer, run.judge) for answer in answers_in(run, self._release)
         } | self._by_key
-
-    def _answers(self, run: Run) -> list[Answer]:
-        return [
-            unit[0]
-            for held_out in (False, True)[: 1 + self._release]
-            for unit in Population.of(run, held_out).units
-        ]
 
 
 def require_fit(by: str, settings: Settings) -> None:
@@ -135,16 +128,13 @@ def save(workspace: Workspace, given: Sequence[Given]) -> NewGrades:
         for by in {each.by for each in given}:
             require_fit(by, settings)
         private = held_out_among(workspace, (each.answer for each in given))
-        before, secrets = (
-            stored_grades.load(workspace, bool(private)),
-            Secrets(settings.values, workspace.repo.root),
-        )
+        before = stored_grades.load(workspace, bool(private))
+        secrets = Secrets(settings.values, workspace.repo.root)
         given = [each._replace(note=_safe(each.note, settings, secrets)) for each in given]
         new = [each for each in given if not _is_known(each, before)]
         writes: dict[str, bytes] = {}
-        for (by, held_out), own in grouped(
-            new, lambda each: (each.by, each.answer.result.id in private)
-        ).items():
+        by_file = grouped(new, lambda each: (each.by, each.answer.result.id in private))
+        for (by, held_out), own in by_file.items():
             rows = {
                 each.answer.key: row_for(each.answer, each.judge, each.verdict, each.note) for each in own
             }
@@ -155,12 +145,11 @@ def save(workspace: Workspace, given: Sequence[Given]) -> NewGrades:
     bound = [
         name_of(each.answer.result) for each in new if each.verdict == "pass" and _is_bound(each.answer.trial)
     ]
-    notices = [f"People disagree on {count(len(disputed), 'output')}; a third person's grade decides"] * bool(
-        disputed
-    )
-    notices += [f"No grade overrules a forbidden call, an end state or a file check: {some(bound)}"] * bool(
-        bound
-    )
+    notices = []
+    if disputed:
+        notices.append(f"People disagree on {count(len(disputed), 'output')}; a third person's grade decides")
+    if bound:
+        notices.append(f"No grade overrules a forbidden call, an end state or a file check: {some(bound)}")
     return NewGrades([each.answer.result.id for each in new], disputed, list(writes), notices)
 
 

@@ -77,16 +77,17 @@ def read(
                 )
         except GoldengitError as error:
             faults.append(BadFile(file.name, line, error.message, error.fix))
-    earlier_grades, rows_given = (
-        stored_grades.at_hand(workspace, held_out=True),
-        list(filter(None, given.values())),
-    )
+    earlier_grades = stored_grades.at_hand(workspace, held_out=True)
+    rows_given = list(filter(None, given.values()))
     outdated = [
         each for each in rows_given if earlier_grades.took_back(each.by, each.answer.key, each.verdict)
     ]
     saved = save(workspace, [each for each in rows_given if not any(each is old for old in outdated)])
-    notices = [f"Skipped {count(blank, 'row')} with no verdict"] * bool(blank)
-    notices += [f"Skipped {count(others, 'row')} about other systems' outputs"] * bool(others)
+    notices = []
+    if blank:
+        notices.append(f"Skipped {count(blank, 'row')} with no verdict")
+    if others:
+        notices.append(f"Skipped {count(others, 'row')} about other systems' outputs")
     if outdated:
         ids = some(name_of(each.answer.result) for each in outdated)
         notices.append(
@@ -98,13 +99,15 @@ def read(
 def _text(replies: Sequence[Reply]) -> str:
     lines: list[str] = []
     for number, reply in enumerate(replies, 1):
-        turn = f"Turn {number}: " * (len(replies) > 1)
+        turn = f"Turn {number}: " if len(replies) > 1 else ""
         lines += (
             f"{turn}calls {each['name']} {as_text(each.get('arguments', ''))}"
             for each in reply.get("tool_calls", ())
         )
-        lines += [turn + plain(reply["output"]).lstrip("\n")] if reply["output"] is not None else []
-        lines += [f"{turn}sources:{plain(reply['sources'])}"] if reply.get("sources") else []
+        if reply["output"] is not None:
+            lines.append(turn + plain(reply["output"]).lstrip("\n"))
+        if reply.get("sources"):
+            lines.append(f"{turn}sources:{plain(reply['sources'])}")
     return "\n".join(lines)
 
 
@@ -118,10 +121,12 @@ def _columns(table: Table, mapping: Mapping[str, str]) -> dict[str, Keys]:
     free = [column for column in table.columns if (column,) not in columns.values()]
     for name, others in COLUMNS.items():
         found = [column for each in (name, *others) for column in free if fold(column) == fold(each)]
-        columns = {name: (found[0],)} | columns if found else columns
-    for name in {"id", "verdict"} - columns.keys():
-        fix = Fix("say which it is", f"--map {name}=COLUMN")
-        raise BadInput(f"{table.name} has no `{name}` among its columns: {some(table.columns)}", fix)
+        if found:
+            columns.setdefault(name, (found[0],))
+    for name in ("id", "verdict"):
+        if name not in columns:
+            fix = Fix("say which it is", f"--map {name}=COLUMN")
+            raise BadInput(f"{table.name} has no `{name}` among its columns: {some(table.columns)}", fix)
     return columns
 
 

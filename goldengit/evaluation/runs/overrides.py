@@ -23,15 +23,15 @@ def overridden(settings: Settings, overrides: Mapping[str, Any]) -> Settings:
     if not overrides:
         return settings
     values = deepcopy(dict(settings.values))
-    values |= {"target": dict(targets.spelled_out(values["target"]))} if "target" in values else {}
+    if "target" in values:
+        values["target"] = dict(targets.spelled_out(values["target"]))
     was_withheld = values.get("target", {}).pop("headers_withheld", False)  # No file may set that.
     for name, value in overrides.items():
         *path, last = name.split(".")
-        path = [path[0], ".".join(path[1:])] if path[1:] and path[0] == "prices" else path  # As in gpt-4.1.
-        if name == "target.model" and "base_url" not in {
-            *values.get("target", ()),
-            *(key[7:] for key in overrides),
-        }:
+        if path[1:] and path[0] == "prices":  # A model's name may have a dot, as gpt-4.1 does.
+            path = [path[0], ".".join(path[1:])]
+        is_chat = "base_url" in values.get("target", ()) or "target.base_url" in overrides
+        if name == "target.model" and not is_chat:
             fix = Fix(
                 "only a chat endpoint has one; pick your system's own model, and pin it", "--pin model=NAME"
             )

@@ -111,9 +111,8 @@ def summarise(run: Run) -> Summary:
     counts = []
     for result in results:
         verdicts = [trial.verdict for trial in result.trials]
-        counts.append(
-            (verdicts.count("pass"), result.in_pass_rate * sum(each in SCORED for each in verdicts))
-        )
+        scored = sum(each in SCORED for each in verdicts) if result.in_pass_rate else 0
+        counts.append((verdicts.count("pass"), scored))
         for verdict in set(verdicts):
             having[verdict].append(result)
     chances = {k: pass_hat_k(counts, k) for k in range(1, run.trials + 1)}

@@ -221,7 +221,7 @@ _OTHERS = (
 def _outcomes(result: Result) -> list[str]:
     return [
         excerpts.outcome(result.trials),
-        *["overruled"] * any(each.is_overruled for each in result.trials),
+        *(["overruled"] if any(each.is_overruled for each in result.trials) else []),
     ]
 
 

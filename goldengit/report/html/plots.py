@@ -58,7 +58,7 @@ class Axis:
     def text(self, value: float, signed: bool = False) -> str:
         """A change of a rate is in points."""
         if self.is_rate:
-            return number(round(value * 100, 1), signed and value != 0) + "%" * (not signed)
+            return number(round(value * 100, 1), signed and value != 0) + ("" if signed else "%")
         return number(value, signed and value != 0)
 
     def x(self, value: float) -> str:

@@ -20,9 +20,9 @@ def page(outputs: Sequence[Output]) -> Iterator[str]:
     for place, each in enumerate(outputs):
         result = each.result
         for index, trial in enumerate(result.trials, 1):
-            which = f"trial {index} of {len(result.trials)}" * (len(result.trials) > 1)
+            which = f"trial {index} of {len(result.trials)}" if len(result.trials) > 1 else ""
             about = (result.id, trial.verdict, f"{result.risk} risk", result.slice, which)
-            yield "\n" * (place + index > 1) + "  ".join(filter(None, about))
+            yield ("\n" if place + index > 1 else "") + "  ".join(filter(None, about))
             yield from _trial(trial, each.item.inputs if each.item else ["(the item has changed since)"])
 
 
@@ -54,7 +54,7 @@ def _trial(trial: Trial, inputs: Sequence[Any]) -> Iterator[str]:
         name = score.criterion.removeprefix(DECLARED)
         said = (
             name
-            + f" of turn {score.turn}" * bool(score.turn)
+            + (f" of turn {score.turn}" if score.turn else "")
             + ("" if score.value is None else f" {number(score.value)}")
         )
         yield from labelled(

@@ -142,8 +142,10 @@ def _figures(summary: Summary) -> Iterator[tuple[str, str]]:
         yield "held-out scores", measured
     system, judge = scores.spent(summary.spent)
     if system:
-        unpriced = f"; {count(summary.unpriced, 'trial')} had no price" * bool(
-            summary.unpriced and "cost" in summary.spent
+        unpriced = (
+            f"; {count(summary.unpriced, 'trial')} had no price"
+            if summary.unpriced and "cost" in summary.spent
+            else ""
         )
         yield "spent", system + unpriced
     if judge:

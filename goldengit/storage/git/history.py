@@ -33,7 +33,7 @@ def how_to_fetch(repo: Repository, ref: str, history: bool = True) -> Fix:
         else:  # Only the remote knows whether this is a tag or a branch.
             attempts = [["tag", name], [f"{name}:{name}"]]
     depth = "--unshallow" if history or name != ref or "*" in attempts[0][0] else "--depth=1"
-    fetch = ["git", "fetch", *[depth] * repo.is_shallow(), remote]
+    fetch = ["git", "fetch", *([depth] if repo.is_shallow() else []), remote]
     command = " || ".join(shlex.join([*fetch, *wanted]) for wanted in attempts)
     return Fix("name another base, or fetch this one", command)
 
