@@ -197,8 +197,13 @@ def _items(ids: Collection[str], evidence: Evidence, what: str = "") -> str:
     return f"{count(len(ids), 'item')} {what}".strip() + f" ({some(ids, 5)})"
 
 
+def accept_command(ids: Collection[str], held_out: bool) -> str:
+    typed = "ID..." if held_out or len(ids) > 8 else " ".join(ids)
+    return _ACCEPT.format(typed)
+
+
 def _accept(advice: str, ids: Collection[str], evidence: Evidence) -> Fix:
-    return Fix(advice, _ACCEPT.format("ID..." if evidence.held_out or len(ids) > 8 else " ".join(ids)))
+    return Fix(advice, accept_command(ids, evidence.held_out))
 
 
 def _not_compared(pair: Pair, baseline: Run, candidate: Run) -> tuple[str, str]:

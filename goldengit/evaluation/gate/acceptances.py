@@ -6,7 +6,9 @@ from dataclasses import replace
 from datetime import date
 
 from goldengit.clients.redaction import Secrets
+from goldengit.evaluation.comparison.result import Comparison
 from goldengit.evaluation.gate import base_branch
+from goldengit.evaluation.gate.base_branch import Base
 from goldengit.evaluation.runs.code import Code, is_curated
 from goldengit.model.decisions import (
     ACCEPTED,
@@ -83,6 +85,33 @@ def covering(run: Run, acceptances: Sequence[Acceptance], spent: Set[str]) -> It
         items = {id: state for id, state in each.items.items() if states.get(id) == state}
         if items and each.name not in spent:
             yield replace(each, items=items)
+
+
+def counting(
+    workspace: Workspace,
+    base: Base,
+    candidate: Run,
+    every: Sequence[Acceptance],
+    spent: Set[str],
+    notices: list[str],
+) -> tuple[list[Acceptance], list[Acceptance]]:
+    """Those that count, and those of them that this branch brings."""
+    if not (found := list(covering(candidate, every, spent))):
+        return [], []
+    repo = workspace.repo
+    merged = in_tree(GitTree(repo, base.commit), base.own.folder) if base.commit else []
+    new, changers = {each.name for each in every if each not in merged}, authors(repo, base.commit)
+    for each in [each for each in found if each.name in new]:
+        if cause := unfit(each.by, base.snapshot.settings, changers):
+            notices.append(f"An acceptance does not count, since {cause}.")
+            found.remove(each)
+    return found, [each for each in found if each.name in new]
+
+
+def open_part(acceptance: Acceptance, found: Comparison) -> Acceptance:
+    """Without its held-out items."""
+    shown = {*(pair.id for pair in found.pairs), *found.candidate.retired}
+    return replace(acceptance, items={id: state for id, state in acceptance.items.items() if id in shown})
 
 
 def unfit(by: str, settings: Settings, authors: Set[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 
-from goldengit.evaluation.comparison.inconclusive import InconclusiveReason
+from goldengit.evaluation.comparison.inconclusive import InconclusiveReason, accept_command
 from goldengit.evaluation.gate.base_branch import Base
 from goldengit.model.errors import Fix
 from goldengit.model.run import Result, Run, Trial
@@ -31,11 +31,10 @@ def doubts(
     if found:
         ids = [each.id for each in found if not each.held_out]
         items = count(len(found), "item") + (f" ({some(ids, 5)})" if ids else "")
-        typed = " ".join(ids) if len(ids) == len(found) <= 8 else "ID..."
         advice = "merge the change of `tools` first, or have a second person accept these items"
         yield InconclusiveReason(
             f"this branch changes `tools`, and {items} would not pass under the base's",
-            Fix(advice, f"goldengit accept {typed} --why TEXT --by NAME"),
+            Fix(advice, accept_command(ids, held_out=len(ids) < len(found))),
         )
 
 

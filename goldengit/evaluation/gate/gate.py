@@ -1,27 +1,27 @@
 """The gate: score the system, and hold it against the baseline and the base."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 
-from goldengit.evaluation.comparison.compare import NO_HELD_OUT_BASELINE, compare
+from goldengit.evaluation.comparison.compare import compare
 from goldengit.evaluation.comparison.evidence import Flip, Outcome
 from goldengit.evaluation.comparison.inconclusive import NAME_A_RUN, unfinished
 from goldengit.evaluation.comparison.result import Comparison
-from goldengit.evaluation.gate import acceptances, base_branch, changed_tools, standard
+from goldengit.evaluation.gate import acceptances, base_branch, changed_tools
 from goldengit.evaluation.gate.base_branch import Base
 from goldengit.evaluation.gate.base_grades import grades_for
 from goldengit.evaluation.gate.base_scorers import scorers_for
 from goldengit.evaluation.gate.earlier_code import Systems
 from goldengit.evaluation.gate.fail_fast import MAY_BLOCK, FailFast, at_best, lasting, so_far
+from goldengit.evaluation.gate.inputs import existing_run, overrides_in, require_evidence, standard_of
 from goldengit.evaluation.gate.references import References
-from goldengit.evaluation.gate.standard import Standard
 from goldengit.evaluation.gate.verdict import Judgement
 from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.grading.regrade import graded_alike
 from goldengit.evaluation.people.reporting import as_graded, with_people
-from goldengit.evaluation.runs import provenance, runner
+from goldengit.evaluation.runs import runner
 from goldengit.evaluation.runs.code import Code
 from goldengit.evaluation.runs.options import Progress, RunOptions
 from goldengit.evaluation.runs.stopping import Stopping
@@ -31,8 +31,6 @@ from goldengit.model.errors import BadInput, Fix, Inconclusive
 from goldengit.model.run import Run, Trial
 from goldengit.model.words import count, some
 from goldengit.scorers.people import overruled
-from goldengit.storage.git.trees import GitTree
-from goldengit.storage.runs import baselines
 from goldengit.storage.runs import store as runs
 from goldengit.storage.workspace import Workspace
 
@@ -66,7 +64,7 @@ def gate(
     code = Code(workspace.repo)
     if options.run and options.fail_fast:
         raise BadInput(f"{options.run} has been run already, so there is nothing to cut short")
-    candidate = _existing(workspace, options.run, how, code) if options.run else None
+    candidate = existing_run(workspace, options.run, how, code) if options.run else None
     base = base_branch.find(workspace, options.base)
     this = _Gate(workspace, how, options, code, base, stopping or Stopping(how.max_cost))
     return this.verdict(candidate) if candidate else this.run(progress, started)
@@ -92,7 +90,7 @@ class _Gate:
     def _read(self, release: bool) -> None:
         """The standard and the base's run, with or without the held-out items."""
         workspace, named = self.workspace, self.options.base_run
-        self.release, self.held = release, _standard(workspace, self.base, release)
+        self.release, self.held = release, standard_of(workspace, self.base, release)
         self.base_run = (
             runs.load(workspace, runs.resolve(workspace, named).name, held_out=release) if named else None
         )
@@ -122,7 +120,7 @@ class _Gate:
     def verdict(self, candidate: Run) -> Comparison:
         """Of a run that is paused, only a block is one."""
         workspace, base = self.workspace, self.base
-        _require_evidence(candidate, {"baseline": self.held.baseline, "base's run": self.base_run})
+        require_evidence(candidate, {"baseline": self.held.baseline, "base's run": self.base_run})
         if candidate.held_out_tally.items and self.held.baseline.held_out_tally.items and not self.release:
             self._read(True)
         if self.release and candidate.sealed:
@@ -133,7 +131,9 @@ class _Gate:
             scorers = cleanup.enter_context(scorers_for(workspace, base, self.code, notices))
             scorers.budget = self.stopping
             baseline, candidate = self._alike(self.held.baseline, candidate, scorers, notices)
-            accepted, on_branch = _accepted(workspace, base, candidate, self.decisions, self.held, notices)
+            accepted, on_branch = acceptances.counting(
+                workspace, base, candidate, self.decisions, self.held.spent, notices
+            )
             if candidate.stopped and not is_paused:
                 return _stopped(baseline, candidate, base)
             judged = at_best(candidate, baseline) if is_paused else candidate
@@ -156,7 +156,7 @@ class _Gate:
         return replace(
             with_people(found, candidate, self.measuring, base.settings),
             notices=[*notices, *_notices(base, systems), *found.notices],
-            accepted=[_open_part(each, found) for each in accepted],
+            accepted=[acceptances.open_part(each, found) for each in accepted],
             extra_calls=self.calls,
         )
 
@@ -165,9 +165,8 @@ class _Gate:
         old, candidate, regraded = graded_alike(self.workspace, old, candidate, self._with_outputs, scorers)
         is_own = scorers.pins == Grader.of(self.base.own.settings, self.workspace).scorers.pins
         notices += regraded if is_own else []
-        return as_graded(old, self.grades, self._with_outputs), as_graded(
-            candidate, self.grades, self._with_outputs
-        )
+        old, candidate = (as_graded(run, self.grades, self._with_outputs) for run in (old, candidate))
+        return old, candidate
 
     def _with_outputs(self, run: Run) -> Run:
         with suppress(BadInput, OSError):
@@ -244,76 +243,6 @@ def _stopped(baseline: Run, candidate: Run, base: Base) -> Comparison:
     return replace(found, notices=[f"{doubt.cause}.", *found.notices])
 
 
-def _existing(workspace: Workspace, ref: str, how: RunOptions, code: Code) -> Run:
-    new_only = replace(
-        how, target=None, jobs=None, timeout=None, max_cost=None, release=False, baseline=False, why=None
-    )
-    if new_only != RunOptions():
-        raise BadInput(f"{ref} has been run already", "leave out the options that shape a new run")
-    run = runs.load_with_reasons(workspace, runs.resolve(workspace, ref).name)
-    if how.baseline:
-        baselines.require_eligible(run)
-    if names := _overridden(run):
-        cause = f"{run.name} was made with {some(names)} set otherwise than in dataset.yaml"
-        raise Inconclusive(cause, Fix("gate a new run, or only compare the old one", "goldengit gate"))
-    if cause := provenance.other_code(workspace.repo, code, workspace.without_items().settings, run):
-        raise Inconclusive(cause, Fix("gate a new run, or only compare the old one", "goldengit gate"))
-    return run
-
-
-def _overridden(run: Run) -> list[str]:
-    return [name for name in run.pins if name.startswith(("target.", "profiles."))]
-
-
-def _require_evidence(candidate: Run, others: Mapping[str, Run | None]) -> None:
-    if "edited" in candidate.pins:  # A run of mixed code shows nothing, whatever its reruns would say.
-        raise Inconclusive(f"{candidate.pins['edited']} while {candidate.name} ran", "run the gate again")
-    for what, other in others.items():
-        if other and (other.name, other.created) == (candidate.name, candidate.created):
-            raise Inconclusive(f"{other.name} is the {what} itself", "make a new run, and name that")
-
-
-def _standard(workspace: Workspace, base: Base, release: bool) -> Standard:
-    try:
-        found = standard.load(workspace, base.snapshot.tree, release)
-    except BadInput as error:
-        raise Inconclusive(f"the baseline cannot be read: {error.message}", error.fix) from None
-    if found is None:
-        fix = Fix("make one, and commit it", "goldengit run --baseline")
-        raise Inconclusive(f"{workspace.name} has no baseline", fix)
-    if release and not found.baseline.split(held_out=True):
-        raise Inconclusive(NO_HELD_OUT_BASELINE.cause, NO_HELD_OUT_BASELINE.fix)
-    return found
-
-
-def _accepted(
-    workspace: Workspace,
-    base: Base,
-    candidate: Run,
-    every: Sequence[Acceptance],
-    held: Standard,
-    notices: list[str],
-) -> tuple[list[Acceptance], list[Acceptance]]:
-    """Those that count, and those of them that this branch brings."""
-    if not (found := list(acceptances.covering(candidate, every, held.spent))):
-        return [], []
-    repo = workspace.repo
-    merged = acceptances.in_tree(GitTree(repo, base.commit), base.own.folder) if base.commit else []
-    new, authors = {each.name for each in every if each not in merged}, acceptances.authors(repo, base.commit)
-    for each in [each for each in found if each.name in new]:
-        if cause := acceptances.unfit(each.by, base.snapshot.settings, authors):
-            notices.append(f"An acceptance does not count, since {cause}.")
-            found.remove(each)
-    return found, [each for each in found if each.name in new]
-
-
-def _open_part(acceptance: Acceptance, found: Comparison) -> Acceptance:
-    shown: Mapping[str, object] = {pair.id: pair for pair in found.pairs} | dict.fromkeys(
-        found.candidate.retired
-    )
-    return replace(acceptance, items={id: state for id, state in acceptance.items.items() if id in shown})
-
-
 def _earlier_breaks(found: Comparison, references: References, systems: Systems) -> Iterator[str]:
     """Only where the block took calls to confirm: another rule's many items are not worth asking about."""
     if found.references[-1].role != "base" and found.blocks and systems.of_candidate.calls:
@@ -325,7 +254,7 @@ def _earlier_breaks(found: Comparison, references: References, systems: Systems)
 def _notices(base: Base, systems: Systems) -> Iterator[str]:
     if base.rules and base.commit:
         yield f"The baseline and the gate's settings are those of the base, {base.commit[:7]}."
-    if names := _overridden(systems.candidate):
+    if names := overrides_in(systems.candidate):
         yield f"This verdict is for the system with {some(names)} set, and not for that of dataset.yaml."
     for name, system in systems.made.items():
         if system.obstacle:  # The cause may name items.
