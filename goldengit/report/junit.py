@@ -12,6 +12,7 @@ from goldengit.model.score import SOUND
 from goldengit.model.words import some
 from goldengit.report import comparison as words
 from goldengit.report.masking import for_sharing
+from goldengit.report.sections import explain
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TAGS = {"blocked": "failure", "inconclusive": "error"}
@@ -54,7 +55,7 @@ def _scores(dataset: str, comparison: Comparison) -> Iterator[ElementTree.Elemen
 def _item(dataset: str, pair: Pair, reasons: list[str]) -> ElementTree.Element:
     group = f"{dataset}.{pair.item.slice or 'items'}"
     if reasons:
-        return _case(group, pair.id, "failure", ", ".join(reasons), words.explain(pair))
+        return _case(group, pair.id, "failure", ", ".join(reasons), explain(pair))
     if all(trial.verdict in SOUND for trial in pair.new):
         by = dict.fromkeys(
             by for trial in pair.new if trial.people and trial.is_overruled for by in trial.people.by
@@ -66,7 +67,7 @@ def _item(dataset: str, pair: Pair, reasons: list[str]) -> ElementTree.Element:
             text=f"passed by {some(by)}, who overruled the machine",
         )
     state = "accepted" if pair.accepted and pair.before else "broke" if pair.change < 0 else "did not pass"
-    return _case(group, pair.id, "skipped", f"{state}, and does not block", words.explain(pair))
+    return _case(group, pair.id, "skipped", f"{state}, and does not block", explain(pair))
 
 
 def _case(

@@ -13,6 +13,7 @@ from goldengit.report import every_dataset
 from goldengit.report import ranking as ranked
 from goldengit.report.masking import Mask, for_sharing
 from goldengit.report.scores import Row
+from goldengit.report.sections import Section, sections
 
 MAX_BYTES = 60_000
 """GitHub refuses a comment of over 65,536 characters."""
@@ -40,8 +41,8 @@ def _fitted(comparison: Comparison | Inconclusive, room: int, mask: Mask) -> str
     """Every table is cut to the same length until the page fits, so fixes show however many items broke."""
     if isinstance(comparison, Inconclusive):
         return f"## INCONCLUSIVE\n\n{_reason(comparison.message, comparison.fix, mask)}\n"
-    sections, most = words.sections(comparison), 200
-    while len((text := "\n".join(_lines(comparison, sections, most, mask))).encode()) > room and most:
+    tables, most = sections(comparison), 200
+    while len((text := "\n".join(_lines(comparison, tables, most, mask))).encode()) > room and most:
         most //= 2
     return text
 
@@ -53,7 +54,7 @@ def ranking_page(dataset: str, ranking: Ranking) -> str:
     return "\n".join([title, *_table(columns, rows, 200, mask), *notes])
 
 
-def _lines(comparison: Comparison, sections: Sequence[words.Section], most: int, mask: Mask) -> Iterator[str]:
+def _lines(comparison: Comparison, tables: Sequence[Section], most: int, mask: Mask) -> Iterator[str]:
     yield f"## {comparison.verdict.upper()}: {escape(words.headline(comparison))}\n"
     yield from (f"- `{reason}`: {_text(text, mask)}" for reason, text in words.blocks(comparison))
     yield from (_reason(each.cause, each.fix, mask) for each in comparison.doubts)
@@ -61,7 +62,7 @@ def _lines(comparison: Comparison, sections: Sequence[words.Section], most: int,
     columns, *facts = words.facts(comparison)
     yield from _table(columns, facts, max(most, 10), mask)
     yield from (f"{_text(line, mask)}\n" for line in words.split(comparison))
-    for section in sections:
+    for section in tables:
         yield f"### {section.title} ({len(section.rows):,})\n"
         yield from _table(section.columns, section.rows, most, mask)
     yield from (f"{_text(notice, mask)}\n" for notice in comparison.notices)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from goldengit.evaluation.comparison.ranking import PASS_RATE, Ranking
 from goldengit.model.score import SPENDING
 from goldengit.model.words import count, some
-from goldengit.report.comparison import p_text
+from goldengit.report.figures import p_text
 from goldengit.report.scores import Row, number
 from goldengit.report.terminal.run import percent
 from goldengit.report.terminal.table import table

@@ -19,13 +19,13 @@ from goldengit.model.run import Result
 from goldengit.model.score import WORST_FIRST
 from goldengit.model.settings import Settings
 from goldengit.model.words import shorten
-from goldengit.report import comparison as words
 from goldengit.report.html import excerpts
 from goldengit.report.html.comparison import Flip, flip
 from goldengit.report.html.excerpts import Excerpt
 from goldengit.report.html.labels import plain
 from goldengit.report.masking import without_secrets
 from goldengit.report.scores import number
+from goldengit.report.sections import item_lists
 from goldengit.scorers.normalise import fold
 
 SEARCHED = 20_000
@@ -175,7 +175,7 @@ class ComparedRows(Rows):
         self._details, self._settings = details, settings
         self._pairs = {pair.id: pair for pair in comparison.pairs}
         outcomes: dict[str, list[str]] = {}
-        for title, pairs in words.item_lists(comparison).items():
+        for title, pairs in item_lists(comparison).items():
             for pair in pairs:
                 outcomes.setdefault(pair.id, []).append(title)
         others = ((_other_outcome(pair), pair.id) for pair in comparison.pairs if pair.id not in outcomes)

@@ -13,13 +13,13 @@ from goldengit.evaluation.gate.gated import Gated
 from goldengit.model.errors import Inconclusive
 from goldengit.model.run import Result, Trial
 from goldengit.model.score import SPENDING
-from goldengit.report import comparison as words
 from goldengit.report.every_dataset import headline, rows
 from goldengit.report.html import excerpts
 from goldengit.report.html.excerpts import Excerpt, Output
 from goldengit.report.html.render import render
 from goldengit.report.masking import Mask, for_sharing
 from goldengit.report.scores import number
+from goldengit.report.sections import item_lists, item_row, notable_scores, shown_scores
 from goldengit.scorers.registry import forbidden_calls
 
 MOST_SCORES = 8
@@ -97,9 +97,9 @@ def undecided(error: Inconclusive) -> str:
 
 def lists(comparison: Comparison) -> Mapping[str, Sequence[Pair]]:
     """By title: the other reports' lists, what moved most in each score, and the other redefined items."""
-    found, by_id = words.item_lists(comparison), {pair.id: pair for pair in comparison.pairs}
+    found, by_id = item_lists(comparison), {pair.id: pair for pair in comparison.pairs}
     listed = {pair.id for pairs in found.values() for pair in pairs}
-    for score in (words.notable_scores(comparison) or words.shown_scores(comparison)[:1])[:MOST_SCORES]:
+    for score in (notable_scores(comparison) or shown_scores(comparison)[:1])[:MOST_SCORES]:
         if score.name not in SPENDING or score.gated or score.is_large:
             moves = score.moved if score.is_worse else reversed(score.moved)
             found[_moved_most(score.name)] = [by_id[each.id] for each in moves]
@@ -119,7 +119,7 @@ def flip(
     pair: Pair, details: Details, mask: Mask = str, room: int = excerpts.ROOM, move: Move | None = None
 ) -> Flip:
     """Any pair, whether or not its verdict changed. `move` has the name and values of a score to go by."""
-    id, risk, slice, passes, why = words.item_row(pair)
+    id, risk, slice, passes, why = item_row(pair)
     passes = passes and passes.replace("->", "→") + " passed"
     if id in details.withheld:
         return Flip(id, risk, slice, "", passes, redefined=False)

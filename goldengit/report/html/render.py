@@ -13,7 +13,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from goldengit.model import words
-from goldengit.report import comparison, ranking, scores
+from goldengit.report import comparison, figures, ranking, scores, sections
 from goldengit.report.html import plots
 from goldengit.report.html.labels import label, measure
 from goldengit.report.masking import Mask
@@ -36,7 +36,14 @@ def environment(*packages: str, **options: Any) -> Environment:
         **options,
     )
     jinja.globals.update(
-        runs=run, words=comparison, rank_words=ranking, scores=scores, plots=plots, count=words.count
+        runs=run,
+        words=comparison,
+        figures=figures,
+        sections=sections,
+        rank_words=ranking,
+        scores=scores,
+        plots=plots,
+        count=words.count,
     )
     jinja.tests.update(contains=operator.contains)
     jinja.filters.update(
@@ -85,9 +92,9 @@ def legible(text: str) -> str:
     return escaped(text.replace("\r\n", "\n"))
 
 
-def _typeset(figures: str) -> str:
+def _typeset(text: str) -> str:
     """Our own figures with real arrows and minus signs. Not for users' text."""
-    signed = f" {figures}".replace("->", "→").replace(" -", " −").replace("[-", "[−")
+    signed = f" {text}".replace("->", "→").replace(" -", " −").replace("[-", "[−")
     return signed[1:]
 
 

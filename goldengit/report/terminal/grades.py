@@ -7,7 +7,7 @@ from goldengit.evaluation.people.queue import GradeQueue, Ungraded
 from goldengit.formats.item_text import shown_in_a_sheet
 from goldengit.model.items.item import as_text
 from goldengit.model.words import count, shorten, some
-from goldengit.report.comparison import p_text
+from goldengit.report.figures import p_text
 from goldengit.report.terminal import outputs
 from goldengit.report.terminal.run import corrected, section
 from goldengit.report.terminal.table import table
