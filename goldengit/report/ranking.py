@@ -42,9 +42,8 @@ def rows(ranking: Ranking) -> list[Row]:
         test = (
             "best" if each.p_value is None else f"{'tied' if each.tied else 'worse'} ({p_text(each.p_value)})"
         )
-        found.append(
-            (str(each.rank), each.run.name, *([percent(each.tally.rate)] if has_rate else []), *scores, test)
-        )
+        rate = [percent(each.tally.rate)] if has_rate else []
+        found.append((str(each.rank), each.run.name, *rate, *scores, test))
     return found
 
 

@@ -118,10 +118,8 @@ def repair_for_push(repo: Repository, snapshot: Snapshot, head: str, remote: str
 
 
 def _unreadable(repo: Repository, snapshot: Snapshot, release: Release, is_tagged: bool) -> Refused:
-    version, untag = (
-        release.version,
-        f"git tag -d {release.version.tag(snapshot.name)} && " if is_tagged else "",
-    )
+    version = release.version
+    untag = f"git tag -d {version.tag(snapshot.name)} && " if is_tagged else ""
     if version in history.published(repo, snapshot):
         fix = Fix(f"release what is there, which marks {version} void", f"{untag}goldengit bump")
     else:

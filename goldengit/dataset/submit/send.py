@@ -186,9 +186,9 @@ def _message(
     """It names items only by id, since a commit's message reaches more people than a held-out item may."""
     ids = [each.item.id for each in chosen]
     update = f"Update {some(ids) if len(ids) < 4 else count(len(ids), 'item')}"
-    subject = subject.strip() or (
-        update + (", and grade outputs" if has_grades else "") if ids else "Grade outputs"
-    )
+    if has_grades:
+        update += ", and grade outputs"
+    subject = subject.strip() or (update if ids else "Grade outputs")
     listed = f"Items: {some(ids, 50)}\n\n" if ids else ""
     trailers = "".join(f"Co-authored-by: {name} <{address}>\n" for name, address in people[1:])
     return f"{subject}\n\n{listed}{trailers}"
