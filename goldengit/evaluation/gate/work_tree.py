@@ -14,6 +14,7 @@ from goldengit.evaluation.runs.code import is_bytecode
 from goldengit.evaluation.targets.protocol import Place
 from goldengit.model.tree import DATASETS
 from goldengit.storage.git.repository import Repository
+from goldengit.storage.git.trees import SUBMODULE, everything_in
 
 _is_env = re.compile(r"^\.env|\.env$").search
 _SETTINGS = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".txt", ".pem", ".key")
@@ -67,10 +68,11 @@ class WorkTree(ExitStack):
 
     def _write_submodules(self, repo: Repository, commit: str, root: Path) -> Iterator[str]:
         """Each at its own earlier commit. It yields those whose commit this clone lacks."""
-        for record in repo.records("ls-tree", "-r", "-z", commit) if (root / ".gitmodules").exists() else ():
-            about, _, path = record.partition("\t")
-            if about.startswith("160000") and (repo.root / path / ".git").exists():
-                inner, earlier = Repository.around(repo.root / path), about.split()[2]
+        if not (root / ".gitmodules").exists():
+            return
+        for path, mode, earlier in everything_in(repo, commit):
+            if mode == SUBMODULE and (repo.root / path / ".git").exists():
+                inner = Repository.around(repo.root / path)
                 if inner.commit(earlier):
                     inner.write_files(earlier, root / path, self._site / "index")
                     yield from self._write_submodules(inner, earlier, root / path)

@@ -13,6 +13,7 @@ from goldengit.model.settings import Settings
 from goldengit.model.tree import DATASETS
 from goldengit.model.words import some
 from goldengit.storage.git.repository import Repository
+from goldengit.storage.git.trees import everything_in
 
 is_curated = re.compile(
     rf"{DATASETS}/[^/]+/(?:(?:items|files|releases|runs|accepted|grades)/|(?:README|CHANGELOG)\.md$)"
@@ -57,8 +58,7 @@ def is_report(repo: Repository, path: str) -> bool:
 
 def hash_at(repo: Repository, commit: str, settings: Settings) -> str:
     """As `Code.hashes` would give it for a clean checkout."""
-    entries = (record.partition("\t") for record in repo.records("ls-tree", "-r", "-z", commit))
-    return _hash({path: about.split()[2] for about, _, path in entries if is_system(path)}, settings)
+    return _hash({path: id for path, _, id in everything_in(repo, commit) if is_system(path)}, settings)
 
 
 def same_files(one: Sequence[str], other: Sequence[str]) -> bool:

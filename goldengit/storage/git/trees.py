@@ -15,7 +15,7 @@ from goldengit.storage.git.blobs import PIECE
 from goldengit.storage.git.repository import Repository
 from goldengit.storage.stamps import Stamp, stamp
 
-_LINK, _SUBMODULE = "120000", "160000"
+_LINK, SUBMODULE = "120000", "160000"
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 
 
@@ -186,9 +186,8 @@ class GitTree(_Listed):
     def _parsed(self, entries: Iterable[str]) -> dict[str, bool]:
         files = {}
         for entry in entries:
-            about, _, path = entry.partition("\t")
-            mode, _, blob = about.split(" ")
-            if mode == _SUBMODULE:
+            path, mode, blob = parsed(entry)
+            if mode == SUBMODULE:
                 self._submodules.add(path)
             else:
                 files[path] = mode == _LINK
@@ -208,6 +207,18 @@ class GitTree(_Listed):
 
     def _ids(self, paths: list[str]) -> dict[str, str]:
         return {path: self._blobs[path] for path, is_link in self.among(paths).items() if not is_link}
+
+
+def everything_in(repo: Repository, commit: str) -> Iterator[tuple[str, str, str]]:
+    """Each file, link and submodule of a commit, as `parsed` gives it."""
+    return map(parsed, repo.records("ls-tree", "-r", "-z", commit))
+
+
+def parsed(entry: str) -> tuple[str, str, str]:
+    """The path, the mode and the object's id in one of `GitTree.entries`."""
+    about, _, path = entry.partition("\t")
+    mode, _, id = about.split(" ")
+    return path, mode, id
 
 
 def path_in(entry: str) -> str:
