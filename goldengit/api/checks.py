@@ -8,7 +8,7 @@ from typing import Any
 
 from goldengit.dataset.checks import commit, extra_scans, pull_request
 from goldengit.model.errors import BadInput
-from goldengit.model.finding import EXIT_CODES, Finding, Verdict, verdict
+from goldengit.model.finding import EXIT_CODES, Finding, GateVerdict, verdict
 from goldengit.storage import transaction
 from goldengit.storage.git import hooks
 from goldengit.storage.git.repository import Repository
@@ -26,7 +26,7 @@ class CheckResult:
     """A warning, if git would not check the commits of this clone."""
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> GateVerdict:
         """`blocked` by an error, else `inconclusive` for a new file that cannot be read, else `pass`."""
         return verdict(self.findings)
 

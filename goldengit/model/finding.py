@@ -9,8 +9,8 @@ from goldengit.model.errors import Inconclusive, Refused, raise_all
 Level = Literal["error", "inconclusive", "warning", "note"]
 """A note is only counted."""
 LEVELS: tuple[Level, ...] = get_args(Level)
-Verdict = Literal["pass", "blocked", "inconclusive"]
-EXIT_CODES: dict[Verdict, int] = {
+GateVerdict = Literal["pass", "blocked", "inconclusive"]
+EXIT_CODES: dict[GateVerdict, int] = {
     "pass": 0,
     "blocked": Refused.exit_code,
     "inconclusive": Inconclusive.exit_code,
@@ -38,7 +38,7 @@ def errors(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.level == "error"]
 
 
-def verdict(findings: Iterable[Finding]) -> Verdict:
+def verdict(findings: Iterable[Finding]) -> GateVerdict:
     levels = {finding.level for finding in findings}
     return "blocked" if "error" in levels else "inconclusive" if "inconclusive" in levels else "pass"
 

@@ -12,13 +12,12 @@ from goldengit.evaluation.runs.labels import Confusion, confusion
 from goldengit.evaluation.runs.summary import rate_json, why
 from goldengit.model.decisions import Acceptance
 from goldengit.model.errors import Inconclusive
+from goldengit.model.finding import GateVerdict
 from goldengit.model.run import Run, Tally
 from goldengit.scorers.judge_record import JudgeRecord
 from goldengit.scorers.people import Overruled, overruled_in
 from goldengit.stats.agreement import Estimate
 from goldengit.stats.intervals import Interval
-
-GateVerdict = Literal["pass", "blocked", "inconclusive"]
 
 
 @dataclass(frozen=True)

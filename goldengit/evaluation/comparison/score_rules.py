@@ -6,7 +6,7 @@ from typing import Literal
 
 from goldengit.evaluation.comparison.evidence import Evidence
 from goldengit.evaluation.comparison.pairing import Pair
-from goldengit.evaluation.comparison.scores import PairedScore, Row, means_of, tested
+from goldengit.evaluation.comparison.scores import PairedScore, PairedValues, means_of, tested
 from goldengit.evaluation.runs.means import is_due, names_in, percentile
 from goldengit.model.run import Result
 from goldengit.model.score import SPENDING, scorer_of
@@ -87,7 +87,7 @@ def _gated(evidence: Evidence) -> Iterator[tuple[PairedScore, ScoreGate]]:
             yield PairedScore.of(name, evidence.pairs, settings), gate
 
 
-def _rows(score: PairedScore, worst: bool) -> list[Row]:
+def _rows(score: PairedScore, worst: bool) -> list[PairedValues]:
     unseen = score.unseen if worst and score.scale.name not in SPENDING else ()
     return [*score.rows, *((pair, old, score.scale.worst) for pair, old in unseen)]
 
@@ -97,7 +97,7 @@ def _margin(name: str, gate: ScoreGate, old: float) -> float:
     return max(margin, LEAST_MARGIN_SECONDS) if name == "seconds" else margin
 
 
-def _worse(score: PairedScore, rows: Sequence[Row]) -> list[Pair]:
+def _worse(score: PairedScore, rows: Sequence[PairedValues]) -> list[Pair]:
     return [row[0] for row in sorted(rows, key=lambda row: score.gain(*row[1:])) if score.gain(*row[1:]) < 0]
 
 

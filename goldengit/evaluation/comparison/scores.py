@@ -67,13 +67,14 @@ class ScoreDifference:
         return {key: value for key, value in (asdict(self) | more).items() if key not in ("name", "is_large")}
 
 
-Row = tuple[Pair, float, float]
+PairedValues = tuple[Pair, float, float]
+"""An item, with the baseline's value and the candidate's."""
 
 
 @dataclass(frozen=True)
 class PairedScore:
     scale: Scale
-    rows: Sequence[Row]
+    rows: Sequence[PairedValues]
     gone: Sequence[Pair]
     """The same test, for which the baseline has a value and the candidate none."""
     unseen: Sequence[tuple[Pair, float]]
@@ -139,7 +140,7 @@ def tested(gains: Iterable[tuple[Pair, float]]) -> Significance:
     return sign_flip_real(total for total, _ in summed((pair.family, gain) for pair, gain in gains))
 
 
-def means_of(name: str, rows: Sequence[Row]) -> Move:
+def means_of(name: str, rows: Sequence[PairedValues]) -> Move:
     return Move(name, sum(row[1] for row in rows) / len(rows), sum(row[2] for row in rows) / len(rows))
 
 

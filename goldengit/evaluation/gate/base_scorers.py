@@ -7,7 +7,7 @@ from functools import cache
 from time import time
 
 from goldengit.evaluation.gate.base_branch import Base
-from goldengit.evaluation.gate.work_tree import WorkTree
+from goldengit.evaluation.gate.checkout import Checkout
 from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.runs.code import Code
@@ -29,8 +29,8 @@ def scorers_for(workspace: Workspace, base: Base, code: Code, notices: list[str]
     with ExitStack() as cleanup:
 
         @cache
-        def tree() -> WorkTree:
-            return cleanup.enter_context(WorkTree(workspace.repo, commit, code.changed_from(commit), time()))
+        def tree() -> Checkout:
+            return cleanup.enter_context(Checkout(workspace.repo, commit, code.changed_from(commit), time()))
 
         def place() -> Place:
             return tree().place if changed else own.place()

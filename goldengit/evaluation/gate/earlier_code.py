@@ -11,8 +11,8 @@ from inspect import isfunction
 from goldengit.clients.redaction import Secrets
 from goldengit.evaluation import targets
 from goldengit.evaluation.gate.base_branch import Base
+from goldengit.evaluation.gate.checkout import Checkout
 from goldengit.evaluation.gate.systems import Setup, System
-from goldengit.evaluation.gate.work_tree import WorkTree
 from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.grading.grader import Grader
 from goldengit.evaluation.grading.regrade import items_of
@@ -150,7 +150,7 @@ class Systems:
             return Setup(settings, self._options, self._items)
         since = datetime.fromisoformat(self.candidate.created).timestamp()
         try:
-            tree = self.cleanup.enter_context(WorkTree(repo, commit, self.code.changed_from(commit), since))
+            tree = self.cleanup.enter_context(Checkout(repo, commit, self.code.changed_from(commit), since))
         except OSError as error:
             raise Refused(f"its work tree cannot be made: {error.strerror}") from None
         passing = [{id for id, it in each.results.items() if it.is_sound} for each in (run, self.candidate)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from goldengit.evaluation.gate import base_branch
 from goldengit.evaluation.gate.gate import GateOptions, gate
-from goldengit.evaluation.gate.gated import WORST_FIRST, Gated, Outcome, verdict_of
+from goldengit.evaluation.gate.gated import WORST_FIRST, Gated, GateResult, verdict_of
 from goldengit.evaluation.runs.options import Progress, RunOptions
 from goldengit.evaluation.runs.runner import Started
 from goldengit.evaluation.runs.stopping import Stopping
@@ -35,7 +35,7 @@ def gate_all(
     transaction.recover(repo)
     names, left = names_in(repo), how.max_cost
     bases = _bases(repo, names, options.base)
-    found: dict[str, Outcome] = {**_removed(names, bases)}
+    found: dict[str, GateResult] = {**_removed(names, bases)}
     if not (names or found):
         raise BadInput("this repository has no dataset", Fix("start one", "goldengit init NAME"))
     with_held_out = [name for name in names if how.release and _has_held_out(repo, name, bases)]
@@ -49,7 +49,7 @@ def gate_all(
         own = replace(how, release=name in with_held_out) if with_held_out else how
         stopping = Stopping(left)
         try:
-            outcome: Outcome = gate(Workspace(repo, name), own, options, progress, started, stopping)
+            outcome: GateResult = gate(Workspace(repo, name), own, options, progress, started, stopping)
         except (GoldengitError, OSError) as error:
             outcome = _undecided(error)
         found[name] = _naming(name, outcome)
@@ -109,7 +109,7 @@ def _undecided(error: GoldengitError | OSError) -> Inconclusive:
     return Inconclusive(error.message, error.fix or Fix("try its set-up", "goldengit doctor"))
 
 
-def _naming(name: str, outcome: Outcome) -> Outcome:
+def _naming(name: str, outcome: GateResult) -> GateResult:
     """The outcome with commands that say which dataset they are for."""
 
     def named(fix: str) -> str:

@@ -6,14 +6,14 @@ from typing import Any
 
 from goldengit.evaluation.comparison.result import Comparison, undecided_json
 from goldengit.model.errors import Inconclusive
-from goldengit.model.finding import Verdict
+from goldengit.model.finding import GateVerdict
 
-WORST_FIRST: Sequence[Verdict] = ("blocked", "inconclusive", "pass")
+WORST_FIRST: Sequence[GateVerdict] = ("blocked", "inconclusive", "pass")
 
-Outcome = Comparison | Inconclusive
+GateResult = Comparison | Inconclusive
 
 
-def verdict_of(outcome: Outcome) -> Verdict:
+def verdict_of(outcome: GateResult) -> GateVerdict:
     return "inconclusive" if isinstance(outcome, Inconclusive) else outcome.verdict
 
 
@@ -25,7 +25,7 @@ class Gated:
     """By name, worst first. An error stands for a dataset that could not be gated."""
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> GateVerdict:
         """The worst: `blocked`, else `inconclusive`, else `pass`."""
         return min(map(verdict_of, self.datasets.values()), key=WORST_FIRST.index)
 

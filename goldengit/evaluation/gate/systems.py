@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from goldengit.evaluation.gate.work_tree import WorkTree
+from goldengit.evaluation.gate.checkout import Checkout
 from goldengit.evaluation.grading.declared import Scorers
 from goldengit.evaluation.runs.options import TIMEOUT, RunOptions
 from goldengit.evaluation.runs.preflight import has_side_effects
@@ -28,7 +28,7 @@ class Setup:
     options: RunOptions
     items: Mapping[str, Item]
     """As the candidate scored them."""
-    tree: WorkTree | None = None
+    tree: Checkout | None = None
     controls: Sequence[str] = ()
     """Items that the earlier code should pass, if it runs here at all."""
 
@@ -114,7 +114,7 @@ class System:
         self.failure = "" if self._has_answered else self.failure or next(filter(None, reasons), "")
         return made
 
-    def _control(self, setup: Setup, tree: WorkTree, made: Mapping[str, Sequence[Trial]]) -> None:
+    def _control(self, setup: Setup, tree: Checkout, made: Mapping[str, Sequence[Trial]]) -> None:
         """Code that passes nothing may only lack a file. Its failures would then excuse any regression."""
         if not (tree.left_out or "error" in _verdicts(made)):
             return

@@ -31,7 +31,7 @@ def _is_older_setting(file: Path, first_edit: float) -> bool:
     return bool(is_setting) and about.st_size <= _MOST_CONFIG_BYTES
 
 
-class WorkTree(ExitStack):
+class Checkout(ExitStack):
     """`changed` has the candidate's own files. Ignored files written after `since` may be its work too."""
 
     def __init__(self, repo: Repository, commit: str, changed: Sequence[str], since: float) -> None:
