@@ -21,7 +21,7 @@ NEW_BASELINE = Fix(
 )
 NAME_A_RUN = Fix("gate again, or make a run on the base and name it", "--base-run RUN")
 _OF_MANY = ("drop", "max_drop", "slice", "max_lost", "min_pass_rate")
-_APART = "merge the changes to the items by themselves first, or have a second person accept them"
+_APART = "merge changed items by themselves first, or have a second person accept the new test"
 _ACCEPT = "goldengit accept {} --why TEXT --by NAME"
 
 

@@ -261,7 +261,7 @@ def _in_order(matches: Sequence[Match]) -> list[int]:
         numbers.append(len(seen[item.id]))
         seen[item.id].append(saved)
     usual = median_low(map(len, seen.values())) if seen else 0
-    # A comparison uses only as many trials as both runs have, so a stray repeat's failure would go unseen.
+    # A stray repeat would give every other item a trial without a result.
     fix, problems = "remove the stray one, or number them all in a `trial` column", []
     for (item, saved), number in zip(matches, numbers, strict=True):
         if number == usual:

@@ -58,5 +58,8 @@ def require_covered(run: Run, share: float) -> None:
             raise Refused(
                 f"{run.name} has verdicts for {tally.covered:,} of {count(tally.items, split + 'item')}, "
                 f"and a baseline needs {share * 100:g}%",
-                Fix("see what is unverified", f"goldengit runs show {run.name}"),
+                Fix(
+                    "if items were added since, make a new run; otherwise see what is unverified",
+                    f"goldengit runs show {run.name}",
+                ),
             )
