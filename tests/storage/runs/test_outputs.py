@@ -28,7 +28,8 @@ def test_memory_does_not_grow_with_the_outputs(repo):
         repo.item(f"ans-{number:04}")
     dataset = open_dataset(path=repo.root)
     dataset.run(lambda request: "30 days", name="small")
-    dataset.compare("small", "small")
+    dataset.regrade("small", name="same")
+    dataset.compare("small", "same")  # What these import is not counted.
     tracemalloc.start()
     run = dataset.run(lambda request: f"30 days {request['id']} " + "x" * 500_000, name="large")
     dataset.regrade("large", name="again")
