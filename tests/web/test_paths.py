@@ -254,3 +254,15 @@ def test_every_screen_fits_a_phone(released, start_app, follow, text):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
     direction = page.locator(".card .text").first.evaluate("text => getComputedStyle(text).direction")
     assert direction == ("ltr" if text.isascii() else "rtl")
+
+
+def test_a_failed_push_is_told_in_plain_words(released, start_app):
+    released.publish()
+    client = start_app(released).client()
+    client.post("/items/ans-0001/retire", data={"reason": "Closed"})
+    origin = released.root.parent / "origin.git"
+    origin.rename(origin.with_name("away"))
+    [change] = released.dataset.pending().items
+    client.post("/changes", data={"change": f"ans-0001:{change.digest}"})
+    said = client.get("/changes").text + client.post("/changes/push").text
+    assert "has not reached the team yet" in said and "fatal" not in said and "has been sent" not in said

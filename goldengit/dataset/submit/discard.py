@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from goldengit.dataset.submit import ledger
+from goldengit.dataset.submit import ledger, renumber
 from goldengit.dataset.submit.pending import chosen
 from goldengit.model.errors import Refused
 from goldengit.model.pointer import SUFFIX
@@ -21,6 +21,7 @@ def discard(workspace: Workspace, saw: Mapping[str, str | None]) -> None:
             for path in item.files:
                 writes.pop(f"{workspace.folder}/{path}{SUFFIX}", None)
         workspace.write(writes)
+        renumber.forget(workspace, removed)
         restored = {
             path: pointer
             for path, pointer in workspace.without_items().pointers.items()

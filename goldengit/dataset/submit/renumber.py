@@ -33,5 +33,12 @@ def former_ids(workspace: Workspace) -> dict[str, str]:
     return msgspec.json.decode(file.read_bytes(), type=dict[str, str]) if file.exists() else {}
 
 
+def forget(workspace: Workspace, ids: Collection[str]) -> None:
+    """For deleted items, since the next new ones get their ids."""
+    if (former := former_ids(workspace)).keys() & ids:
+        kept = {id: old for id, old in former.items() if id not in ids}
+        replace_file(_file(workspace), msgspec.json.encode(kept))
+
+
 def _file(workspace: Workspace) -> Path:
     return workspace.repo.git_dir / "goldengit" / "renumbered" / f"{workspace.name}.json"
