@@ -19,7 +19,7 @@ def test_a_large_drop_blocks_after_a_part_of_the_calls(bot):
     bot.answers(ids(5, 55))
     bot.calls("new")
     found = bot.gate(*FAST, "--name", "early", verdict="blocked")
-    calls = bot.calls("new")
+    calls = bot.calls("new", list)
     assert (sorted(calls[:10]), found["reasons"], found["gained"], found["unknown"]) == (
         ids(10),
         ["drop"],
