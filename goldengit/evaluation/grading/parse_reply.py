@@ -35,9 +35,10 @@ def as_reply(returned: Any, field: str | None = None, asked: Any = None) -> Repl
         whole = {"output": whole}
     data = plain(whole.get("output", whole))
     is_all_answer = field == "." and "output" not in whole  # Its `cost` may be an invoice's.
+    is_wrapper = field == "." and whole.keys() <= Reply.__annotations__.keys()  # No mapping of the app's.
     if isinstance(data, dict | list) and (path := along(data, field)):
         reply["data"], data, whole = data, path[-1], _around(path, whole)
-    elif "output" in whole and (path := along(whole, field)):
+    elif "output" in whole and not is_wrapper and (path := along(whole, field)):
         data, whole = plain(path[-1]), _around(path, whole)
     elif "output" not in whole:
         # What a retriever or a failed call reports of itself. In other data, `cost` may be an invoice's.

@@ -74,6 +74,10 @@ def _unfinished(events: Sequence[Event]) -> str:
             or any(at(data, path) for path in _CHUNKS)
         ):
             is_open = True
+    # Earlier in the stream, such a status may be a tool's, from which the app recovers.
+    last = next((data for kind, data in reversed(events) if kind != END), {})
+    if (status := str(last.get("status")).lower()) in ("error", "failed"):
+        return f"the stream ended with the status `{status}`"
     return "the stream ended before its last event" if is_open else ""
 
 

@@ -50,3 +50,10 @@ def test_a_chat_target_reports_its_usage(repo, score, serve):
     repo.configure(target={"base_url": serve(lambda heard: heard.reply(body)).url, "model": "m"})
     repo.item("a")
     assert score()["a"].replies == ({"output": "30 days", "usage": USED, "cost": 0.5},)
+
+
+def test_text_stays_text_where_the_whole_mapping_is_the_answer():
+    for returned in ("yes", {"output": "yes", "cost": 1}):
+        reply = as_reply(returned, ".")
+        assert reply["output"] == read_again(reply, ".")["output"] == "yes"
+    assert as_reply({"output": "yes", "sure": 0.9}, ".")["output"] == {"output": "yes", "sure": 0.9}

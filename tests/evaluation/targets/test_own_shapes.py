@@ -163,6 +163,8 @@ def texts(*pieces):
         (events(AI_SDK, {"type": "abort"}, "[DONE]"), None, "error: the stream was aborted"),
         (events("Say ", '"hi"', " ", "{}", " ", "[1,2]"), None, {"output": 'Say "hi" {} [1,2]'}),
         (events('"In 3"', '"0 days"'), None, {}),
+        (events(*texts("In 30 days"), {"status": "error"}, "[DONE]"), "text", "error: the stream ended with"),
+        (events({"tool": "find", "status": "failed"}, *texts("In 30 days")), "text", {}),
         (
             events(*texts("In 30 days")),
             "txt",
