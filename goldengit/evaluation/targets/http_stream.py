@@ -75,8 +75,8 @@ def _unfinished(events: Sequence[Event]) -> str:
         ):
             is_open = True
     # Earlier in the stream, such a status may be a tool's, from which the app recovers.
-    last = next((data for kind, data in reversed(events) if kind != END), {})
-    if (status := str(last.get("status")).lower()) in ("error", "failed"):
+    statuses = (data.get("status") for kind, data in reversed(events) if kind != END)
+    if (status := str(next(statuses, None)).lower()) in ("error", "failed"):
         return f"the stream ended with the status `{status}`"
     return "the stream ended before its last event" if is_open else ""
 
