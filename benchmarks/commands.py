@@ -42,7 +42,13 @@ HOOKS: dict[str, Prepare] = {
 }
 READS = [
     *("--help", "status", "list", "show ans-000007", "diff", "check", "check --since HEAD~1", "tag"),
-    *("list --at 1.0.0", "export -o .git/out.jsonl", "run", "record .git/verdicts.csv", "regrade first"),
+    *(
+        "list --at 1.0.0",
+        "export --overwrite -o .git/out.jsonl",
+        "run",
+        "record .git/verdicts.csv",
+        "regrade first",
+    ),
     *("runs list", "compare first second", "gate", "audit", "size --drop 0.05 --churn 0.02", "report"),
     *("push", "pull"),
 ]

@@ -30,7 +30,7 @@ def timings(folder: Path, size: int) -> dict[str, Timing]:
         "import it again, with --sync": measure([*importing, "--sync"], repo, repeat),
     }
     for suffix in ("jsonl", "csv", "xlsx"):
-        command = [GOLDENGIT, "export", "--status", "draft", "-o", folder / f"out.{suffix}"]
+        command = [GOLDENGIT, "export", "--status", "draft", "--overwrite", "-o", folder / f"out.{suffix}"]
         found[f"export {suffix}"] = measure(command, repo, repeat)
     return found
 
