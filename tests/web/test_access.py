@@ -132,7 +132,7 @@ def test_uploads_are_limited_and_never_run(app, follow):
         served = client.get(f"/items/ans-0001/files/{name}")
         assert (served.content, served.headers["content-type"]) == (page, "application/octet-stream")
         assert "sandbox" in served.headers["content-security-policy"]
-    assert client.get("/items/ans-0001/files/..%2Fdataset.yaml").status_code == 422
+    assert client.get("/items/ans-0001/files/..%2Fdataset.yaml").status_code == 404
     assert (
         client.post("/items/ans-0001/attach", files={"file": ("a.bin", bytes(26_000_000))}).status_code == 413
     )
